@@ -1,5 +1,6 @@
 """Each kind of large result beside `dd`, as whole commands on the default device."""
 
+import itertools
 import math
 import os
 from collections.abc import Callable
@@ -33,8 +34,11 @@ def listing() -> None:
 
 
 def matches() -> None:
-    job = {"job": "combinations", "space": {"n": 120, "k": 5}, "where": "c[0] > 0", "limit": 10**9}
-    compare("matches", job, lambda out: ends_with(out, math.comb(119, 5), [*range(115, 120)]))
+    """The filter reads the last item, so that no tuple is skipped."""
+    job = {"job": "combinations", "space": {"n": 170, "k": 5}, "where": "(c[3] + c[4]) % 4 > 0"}
+    count = sum(math.comb(d, 3) for d, e in itertools.combinations(range(170), 2) if (d + e) % 4)
+    last = [*range(165, 170)]
+    compare("matches", job | {"limit": count}, lambda out: ends_with(out, count, last))
 
 
 def mapped() -> None:

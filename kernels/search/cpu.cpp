@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <atomic>
-#include <utility>
 
 #include "base/stopwatch.hpp"
 #include "kernels/search/search.hpp"
@@ -40,7 +39,9 @@ class Collector final : public Walker {
 
  private:
   void skip(int level, int lane, bool all_match) override {
-    if (all_match) found_.matched += count_below(level, lane);
+    if (!all_match) return;
+    found_.matched += count_below(level, lane);
+    if (request_.marks != nullptr) request_.marks->set(positions_below(level, lane));
   }
 
   bool visit(int level, Batch& batch) override {
@@ -55,7 +56,9 @@ class Collector final : public Walker {
       if (found_.fault) return false;
     }
     count(batch);
-    if (query_.graph.is_real(query_.gain)) {
+    if (request_.marks != nullptr) {
+      mark(level, batch);
+    } else if (query_.graph.is_real(query_.gain)) {
       collect<double>(level, batch);
     } else {
       collect<Word>(level, batch);
@@ -81,6 +84,20 @@ class Collector final : public Walker {
     }
   }
 
+  /// Siblings have consecutive positions, so only the first of them is counted out.
+  void mark(int level, Batch& batch) {
+    const Word* const where = batch.registers.of(query_.where);
+    const int* const parents = batch.parents.data();
+    for (int first = 0, lane = 0; first < batch.size; first = lane) {
+      const int end = std::min(batch.size, first + Marks::word_bits);
+      uint64_t bits = 0;
+      for (; lane < end && parents[lane] == parents[first]; ++lane) {
+        bits |= static_cast<uint64_t>(where[lane]) << (lane - first);
+      }
+      if (bits != 0) request_.marks->set(positions_below(level, first).begin, bits);
+    }
+  }
+
   template <class Gain>
   void collect(int level, Batch& batch) {
     constexpr int64_t least_backlog = 32;
@@ -92,15 +109,9 @@ class Collector final : public Walker {
 #pragma GCC unroll 8
     for (int lane = 0; lane < size; ++lane)
       reaching += std::bit_cast<Gain>(gains[lane]) >= least ? 1 : 0;
-    // Siblings have consecutive positions, so only one of them is counted out.
-    int parent = -1;
-    int64_t lane_to_position = 0;
     for (int lane = 0; reaching > 0 && lane < size; ++lane) {
       if (!(std::bit_cast<Gain>(gains[lane]) >= least) || where[lane] == 0) continue;
-      if (std::exchange(parent, batch.parents[lane]) != batch.parents[lane]) {
-        lane_to_position = positions_below(level, lane).begin - lane;
-      }
-      const int64_t position = lane + lane_to_position;
+      const int64_t position = positions_below(level, lane).begin;
       found_.best.push_back({query_.reordered(gains[lane]), position});
       if (std::ssize(found_.best) < 2 * request_.keep + least_backlog) continue;
       request_.cutoff = stricter(request_.cutoff, end().cutoff(request_.keep));

@@ -1,7 +1,6 @@
 #include "kernels/search/findings.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <functional>
 
 namespace sunder::search {
@@ -9,40 +8,13 @@ namespace {
 
 constexpr auto is_better = [](const Candidate& a, const Candidate& b) { return a.beats(b); };
 
-/// Matches all tie, and where they are many they lie close, so a bit for each position sorts them.
-/// Returns whether the candidates were like that.
-bool sort_dense_ties(std::vector<Candidate>& candidates) {
-  const int64_t merit = candidates[0].merit;
-  int64_t first = INT64_MAX;
-  int64_t last = 0;
-  for (const Candidate& candidate : candidates) {
-    if (candidate.merit != merit) return false;
-    first = std::min(first, candidate.position);
-    last = std::max(last, candidate.position);
-  }
-  const int64_t words = (last - first) / 64 + 1;
-  if (words > 2 * std::ssize(candidates)) return false;
-  std::vector<uint64_t> marks(words);
-  for (const Candidate& candidate : candidates) {
-    const uint64_t offset = candidate.position - first;
-    marks[offset / 64] |= uint64_t{1} << offset % 64;
-  }
-  auto next = candidates.begin();
-  for (int64_t word = 0; word < words; ++word) {
-    for (uint64_t bits = marks[word]; bits != 0; bits &= bits - 1) {
-      (next++)->position = first + 64 * word + std::countr_zero(bits);
-    }
-  }
-  return true;
-}
-
 }  // namespace
 
 Cutoff stricter(const Cutoff& a, const Cutoff& b) { return !b || (a && a->beats(*b)) ? a : b; }
 
 void keep_best(std::vector<Candidate>& candidates, int64_t keep) {
   const auto last = candidates.begin() + std::min(keep, std::ssize(candidates));
-  if (!std::ranges::is_sorted(candidates, is_better) && !sort_dense_ties(candidates)) {
+  if (!std::ranges::is_sorted(candidates, is_better)) {
     std::nth_element(candidates.begin(), last, candidates.end(), is_better);
     std::sort(candidates.begin(), last, is_better);
   }

@@ -17,6 +17,16 @@ std::optional<Findings> Searcher::search(Interval positions, Request request) {
   return all;
 }
 
+std::vector<int64_t> Searcher::matches_in(Interval positions) {
+  Marks marks(positions);
+  if (query_.graph.is(query_.where, 1)) {
+    marks.set(positions);
+  } else {
+    search(positions, {.marks = &marks});
+  }
+  return marks.positions();
+}
+
 std::unique_ptr<Searcher> make_searcher(Device& device, Query& query) {
   if constexpr (has_cuda) {
     if (device.is_gpu()) return gpu::make_searcher(device, query);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/device.hpp"
+#include "kernels/search/marks.hpp"
 #include "kernels/search/query.hpp"
 
 namespace sunder::search {
@@ -10,6 +11,7 @@ struct Request {
   Cutoff cutoff;
   /// Skipping makes the cost of tuples uneven, so a search can turn out far longer than planned.
   bool may_give_up = false;
+  Marks* marks = nullptr;  ///< where to set every match
 };
 
 /// Answers a query on one device. The query must outlive it.
@@ -20,6 +22,8 @@ class Searcher {
 
   /// Nothing if it gave up.
   std::optional<Findings> search(Interval positions, Request request);
+  /// All that match, in order. It takes a bit for each position, so it suits many matches.
+  std::vector<int64_t> matches_in(Interval positions);
   /// A number of tuples that is quick to search, whatever the formula.
   virtual int64_t grain() const = 0;
 

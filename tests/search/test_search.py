@@ -151,20 +151,6 @@ def test_an_estimate_counts_the_work_after_skipping_ends(backend):
     assert seconds > 500 * 1000**5 / 1e13
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
-def test_many_matches_come_in_order(backend, ranks):
-    job = job_of(
-        {"type": "product", "n": 200, "k": 3},
-        where="c[0] % 50 > 40 and sum(c) % 3 == 0",
-        limit=400_000,
-    )
-    grid = np.indices((200,) * 3, dtype=np.int16).reshape(3, -1).T
-    expected = grid[(grid[:, 0] % 50 > 40) & (grid.sum(axis=1) % 3 == 0)]
-    result = backend.run(job, ranks=ranks)
-    assert np.array_equal(result["tuples"], expected[:400_000])
-    assert (result.attrs[""]["matched"], result.attrs[""]["truncated"]) == (len(expected), 1)
-
-
 @pytest.mark.parametrize("score", ["c[0] * 90_000 + c[1] * 300 + c[2]", "c[0] // 100", "c[2] % 2"])
 def test_rising_scores_and_floods_of_ties(backend, score):
     job = job_of({"type": "product", "n": 300, "k": 3}, range={"count": 6_000_000}, keep=5000)

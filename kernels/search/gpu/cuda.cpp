@@ -2,6 +2,7 @@
 // and hand the few that reach it to the host, which does all of the ranking.
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "device/buffer.hpp"
@@ -67,6 +68,7 @@ class Launcher final : public Searcher {
 
  private:
   std::optional<Findings> search_stretch(const Stretch& stretch, const Request& request) override {
+    if (request.marks != nullptr) return mark(stretch, request);
     const Stopwatch clock;
     auto skipped = scout_ ? scout_->survey(stretch, request) : std::vector<Scout::Skipped>();
     if (!skipped) return std::nullopt;
@@ -87,6 +89,26 @@ class Launcher final : public Searcher {
       next = positions.end;
     }
     return all;
+  }
+
+  /// Scores tuples one by one: that fills a GPU sooner, and is still far faster than a disk.
+  Findings mark(const Stretch& stretch, const Request& request) {
+    const auto [begin, end] = stretch.positions;
+    const int64_t words = ceil_div(end - begin, Marks::word_bits);
+    if (marks_.size() < words) marks_ = Buffer<uint64_t>(device_, 2 * words);
+    marks_.zero();
+    counters_.zero();
+    device_.copy(fixed_gaps_.data(), stretch.gaps.data(), fixed_gaps_.bytes());
+    Launch launch = launch_for(stretch, request, 0);
+    launch.marks = reinterpret_cast<unsigned long long*>(marks_.data());
+    std::vector<Group> tuples{{.lowest = stretch.behind_at(end - 1), .count = end - begin}};
+    run_kernel(score_tuples, launch, tuples, false);
+    Findings found;
+    for (int64_t word = 0; const uint64_t bits : download(device_, marks_.data(), words)) {
+      request.marks->set(begin + Marks::word_bits * word++, bits);
+      found.matched += std::popcount(bits);
+    }
+    return found;
   }
 
   /// Copies from `stretch` and `work` are queued, so both must last until the counters are back.
@@ -201,6 +223,7 @@ class Launcher final : public Searcher {
   Buffer<int64_t> histogram_;
   Buffer<Counters> counters_;
   Buffer<Offer> offers_;
+  Buffer<uint64_t> marks_;
   Buffer<Group> groups_[2];
   int resident_blocks_[2] = {};
   std::unique_ptr<Stages> scout_stages_;

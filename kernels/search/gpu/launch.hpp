@@ -56,6 +56,8 @@ struct Launch {
   long ties_from;
   Offer* offers;
   long capacity;
+  /// If not null, a bit to set for each match in the one group of tuples, from its first on.
+  unsigned long long* marks;
 
   const double* edges;
   double bins_per_unit;

@@ -64,6 +64,10 @@ extern "C" __global__ void __launch_bounds__(block_threads)
       find_gaps(places, length, launch.counts, launch.fixed, group.lowest + index, thread.c);
       thread.start();
       score_tuple(thread, {launch.tables});
+      if (launch.marks != nullptr && thread.matched != 0) {
+        const long bit = group.count - 1 - index;
+        atomicOr(&launch.marks[bit / 64], 1ULL << bit % 64);
+      }
       totals.matched += thread.matched;
       totals.undefined += thread.undefined;
       index += warp_threads;

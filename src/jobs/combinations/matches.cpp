@@ -13,6 +13,9 @@ namespace sunder {
 namespace {
 
 constexpr int64_t batch_rows = 1 << 16;
+/// A batch among this many positions is found as a bit for each. A sparser one is found as the best
+/// of its candidates, which cost more each.
+constexpr int64_t most_marked = 64 * batch_rows;
 
 /// Finds the positions of any matches from their numbers, by searching their spans again.
 class MatchFinder {
@@ -28,7 +31,7 @@ class MatchFinder {
       while (row >= next_row_ || row < next_row_ - std::ssize(found_)) find_from(row);
       const auto some =
           std::span(found_).last(next_row_ - row).first(rows.take(next_row_ - row).size());
-      positions = std::ranges::transform(some, positions, &search::Candidate::position).out;
+      positions = std::ranges::copy(some, positions).out;
     }
   }
 
@@ -38,26 +41,44 @@ class MatchFinder {
       const auto span = std::ranges::upper_bound(first_rows_, row) - first_rows_.begin() - 1;
       rest_ = spans_[span];
       next_row_ = first_rows_[span];
+      reach_ = 1;
     }
     // Counting is far faster than listing, so matches before `row` are only counted.
-    for (double share = 1; row - next_row_ > batch_rows;) {
-      const Interval front = likely_to_hold(row - next_row_, share);
-      const int64_t matches = search(front, 0).matched;
-      if (matches <= row - next_row_) {
-        advance(front.end, matches);
-      } else {
-        share /= 2;
-      }
-    }
-    const int64_t wanted = std::min(batch_rows, rows_ - next_row_);
-    const Interval front = likely_to_hold(wanted, 1);
-    search::Findings findings = search(front, wanted);
-    found_ = std::move(findings.best);
-    advance(findings.matched > wanted ? found_.back().position + 1 : front.end, std::ssize(found_));
+    while (row - next_row_ > batch_rows) count_at_most(row - next_row_);
+    list_about(std::min(batch_rows, rows_ - next_row_));
   }
 
-  Interval likely_to_hold(int64_t matches, double share) const {
-    const double part = share * static_cast<double>(matches) / static_cast<double>(rest_.matches);
+  void count_at_most(int64_t wanted) {
+    const Interval front = likely_to_hold(wanted);
+    const int64_t matches = search(front, 0).matched;
+    if (matches <= wanted) advance(front.end, matches);
+    adjust_reach(matches, wanted / 4, wanted);
+  }
+
+  void list_about(int64_t wanted) {
+    Interval front = likely_to_hold(wanted);
+    int64_t matches = 0;
+    if (front.size() <= most_marked) {
+      found_ = sweep_.searcher().matches_in(front);
+      matches = std::ssize(found_);
+    } else {
+      const search::Findings findings = search(front, wanted);
+      found_.resize(findings.best.size());
+      std::ranges::transform(findings.best, found_.begin(), &search::Candidate::position);
+      matches = findings.matched;
+      if (matches > wanted) front.end = found_.back() + 1;
+    }
+    advance(front.end, std::ssize(found_));
+    adjust_reach(matches, wanted / 2, 2 * wanted);
+  }
+
+  void adjust_reach(int64_t matches, int64_t too_few, int64_t most) {
+    if (matches <= too_few) reach_ *= 2;
+    if (matches > most) reach_ /= 2;
+  }
+
+  Interval likely_to_hold(int64_t matches) const {
+    const double part = reach_ * static_cast<double>(matches) / static_cast<double>(rest_.matches);
     if (part >= 1) return rest_.positions;
     const auto length = static_cast<int64_t>(part * static_cast<double>(rest_.positions.size()));
     return Interval(rest_.positions).take(std::max(length, matches));
@@ -84,7 +105,9 @@ class MatchFinder {
   /// What is left of the current span, the number of its first match, and the matches just before.
   MatchSpan rest_;
   int64_t next_row_ = 0;
-  std::vector<search::Candidate> found_;
+  std::vector<int64_t> found_;
+  /// Corrects the span's mean density, since its matches may crowd into one part of it.
+  double reach_ = 1;
 };
 
 class Matches final : public Part {

@@ -1,0 +1,58 @@
+"""Long lists of matches, however they are spread over the space."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+SPREADS = {
+    "in bands": "(c[0] % 50 > 40) * ((c[0] + c[1] + c[2]) % 3 == 0)",
+    "in whole rows": "c[1] % 7 == 0",
+    "thinly": "(c[0] * 31 + c[1] * 17 + c[2]) % 151 == 0",
+    "thinly, then crowded": "((c[0] + c[1] * c[2]) % 4001 == 7) + (c[0] > 240)",
+    "crowded, then thinly": "((c[0] + c[1] * c[2]) % 4001 == 7) + (c[0] < 3)",
+    "everywhere": "c[0] >= 0",
+}
+
+
+def job_of(space, where, limit, **keys):
+    return {"job": "combinations", "space": space, "where": where, "limit": limit, **keys}
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("spread", SPREADS)
+def test_many_matches_come_in_order(backend, spread, ranks):
+    """The formulas mean the same to NumPy."""
+    limit = 700_000
+    expected = np.argwhere(
+        np.broadcast_to(eval(SPREADS[spread], {"c": np.ogrid[:250, :250, :250]}), (250,) * 3)
+    )
+    job = job_of({"type": "product", "n": 250, "k": 3}, f"({SPREADS[spread]}) > 0", limit)
+    result = backend.run(job, ranks=ranks)
+    assert np.array_equal(result["tuples"], expected[:limit])
+    assert result.attrs[""]["matched"] == len(expected)
+    assert result.attrs[""]["truncated"] == (len(expected) > limit)
+
+
+@pytest.mark.parametrize(
+    ("space", "tuples"),
+    [
+        ({"n": 110, "k": 3}, itertools.combinations),
+        ({"type": "permutations", "n": 70, "k": 3}, itertools.permutations),
+    ],
+)
+def test_a_window_of_matches_starts_and_ends_among_siblings(backend, space, tuples):
+    window = itertools.islice(tuples(range(space["n"]), 3), 1003, 201_001)
+    expected = [c for c in window if (c[0] + c[2]) % 5 > 0]
+    job = job_of(space, "(c[0] + c[2]) % 5 > 0", 10**6, range={"start": 1003, "stop": 201_001})
+    assert np.array_equal(backend.run(job, "--threads", 3)["tuples"], expected)
+
+
+@pytest.mark.parametrize(("limit", "ranks"), [(1, 1), (7, 1), (900_000, 3)])
+def test_the_first_match_may_lie_far_into_the_space(backend, limit, ranks):
+    """Some 8e11 tuples come before it, so a search in steps of the limit would never arrive."""
+    result = backend.run(job_of({"n": 300, "k": 6}, "c[0] > 70", limit), ranks=ranks)
+    expected = list(itertools.islice(itertools.combinations(range(71, 300), 6), limit))
+    assert np.array_equal(result["tuples"], expected)
+    assert result.attrs[""]["matched"] == math.comb(229, 6)

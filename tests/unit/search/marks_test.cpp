@@ -1,0 +1,36 @@
+#include "kernels/search/marks.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+namespace sunder::search {
+namespace {
+
+TEST(Marks, AgreeWithASetAtAnyAlignment) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 400; ++round) {
+    const int64_t size = 1 + round;
+    const int64_t first = round % 2 == 0 ? round : INT64_MAX - size;
+    Marks marks({first, first + size});
+    std::set<int64_t> expected;
+    for (int step = 0; step < 4; ++step) {
+      Interval rest{first + static_cast<int64_t>(random() % size), first + size};
+      const Interval run = rest.take(step == 0 ? static_cast<int64_t>(random() % 200) : 64);
+      const uint64_t bits = step == 0 ? UINT64_MAX : random() >> (64 - run.size());
+      if (step == 0) {
+        marks.set(run);
+      } else {
+        marks.set(run.begin, bits);
+      }
+      for (int64_t i = 0; i < run.size(); ++i) {
+        if ((bits >> i % 64 & 1) != 0) expected.insert(run.begin + i);
+      }
+    }
+    ASSERT_EQ(marks.positions(), std::vector(expected.begin(), expected.end())) << round;
+  }
+}
+
+}  // namespace
+}  // namespace sunder::search
