@@ -10,16 +10,16 @@ class Marks {
   static constexpr int word_bits = 64;
 
   explicit Marks(Interval positions)
-      : first_(positions.begin), words_(ceil_div(positions.size(), word_bits)) {}
+      : origin_(positions.begin), words_(ceil_div(positions.size(), word_bits)) {}
 
-  /// Sets `first + i` for each bit i of `bits`.
-  void set(int64_t first, uint64_t bits);
+  /// Sets `start + i` for each bit i of `bits`.
+  void set(int64_t start, uint64_t bits);
   void set(Interval positions);
-  /// Those that are set, in order.
-  std::vector<int64_t> positions() const;
+  /// The first positions that are set, in order.
+  std::vector<int64_t> first(int64_t most) const;
 
  private:
-  int64_t first_;
+  int64_t origin_;
   std::vector<uint64_t> words_;
 };
 

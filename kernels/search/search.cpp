@@ -17,14 +17,14 @@ std::optional<Findings> Searcher::search(Interval positions, Request request) {
   return all;
 }
 
-std::vector<int64_t> Searcher::matches_in(Interval positions) {
+std::vector<int64_t> Searcher::first_matches(Interval positions, int64_t most) {
   Marks marks(positions);
   if (query_.graph.is(query_.where, 1)) {
     marks.set(positions);
   } else {
     search(positions, {.marks = &marks});
   }
-  return marks.positions();
+  return marks.first(most);
 }
 
 std::unique_ptr<Searcher> make_searcher(Device& device, Query& query) {

@@ -22,8 +22,8 @@ class Searcher {
 
   /// Nothing if it gave up.
   std::optional<Findings> search(Interval positions, Request request);
-  /// All that match, in order. It takes a bit for each position, so it suits many matches.
-  std::vector<int64_t> matches_in(Interval positions);
+  /// In order. This takes a bit for each position, so it suits matches that lie close together.
+  std::vector<int64_t> first_matches(Interval positions, int64_t most);
   /// A number of tuples that is quick to search, whatever the formula.
   virtual int64_t grain() const = 0;
 

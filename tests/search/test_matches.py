@@ -24,7 +24,7 @@ def job_of(space, where, limit, **keys):
 @pytest.mark.parametrize("spread", SPREADS)
 def test_many_matches_come_in_order(backend, spread, ranks):
     """The formulas mean the same to NumPy."""
-    limit = 700_000
+    limit = 1_500_000
     expected = np.argwhere(
         np.broadcast_to(eval(SPREADS[spread], {"c": np.ogrid[:250, :250, :250]}), (250,) * 3)
     )
@@ -49,10 +49,20 @@ def test_a_window_of_matches_starts_and_ends_among_siblings(backend, space, tupl
     assert np.array_equal(backend.run(job, "--threads", 3)["tuples"], expected)
 
 
-@pytest.mark.parametrize(("limit", "ranks"), [(1, 1), (7, 1), (900_000, 3)])
+@pytest.mark.parametrize(("limit", "ranks"), [(1, 1), (7, 1), (1_200_000, 3)])
 def test_the_first_match_may_lie_far_into_the_space(backend, limit, ranks):
     """Some 8e11 tuples come before it, so a search in steps of the limit would never arrive."""
     result = backend.run(job_of({"n": 300, "k": 6}, "c[0] > 70", limit), ranks=ranks)
     expected = list(itertools.islice(itertools.combinations(range(71, 300), 6), limit))
     assert np.array_equal(result["tuples"], expected)
     assert result.attrs[""]["matched"] == math.comb(229, 6)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_sparse_matches_fill_several_batches(backend, ranks):
+    """One tuple in 211 matches. Its last item follows from the others."""
+    job = job_of({"type": "product", "n": 211, "k": 4}, "sum(c) % 211 == 0", 10**6)
+    job["range"] = {"count": 211 * 400_000}
+    prefixes = np.transpose(np.unravel_index(np.arange(400_000), (211,) * 3))
+    expected = np.column_stack([prefixes, -prefixes.sum(axis=1) % 211])
+    assert np.array_equal(backend.run(job, ranks=ranks)["tuples"], expected)

@@ -91,22 +91,25 @@ class Launcher final : public Searcher {
     return all;
   }
 
-  /// Scores tuples one by one: that fills a GPU sooner, and is still far faster than a disk.
+  /// Scores tuples one by one: that fills a GPU sooner, and is still far faster than a disk. Their
+  /// bits take the room of the offers, of which there are none.
   Findings mark(const Stretch& stretch, const Request& request) {
-    const auto [begin, end] = stretch.positions;
-    const int64_t words = ceil_div(end - begin, Marks::word_bits);
-    if (marks_.size() < words) marks_ = Buffer<uint64_t>(device_, 2 * words);
-    marks_.zero();
-    counters_.zero();
+    auto* const marks = reinterpret_cast<unsigned long long*>(offers_.data());
     device_.copy(fixed_gaps_.data(), stretch.gaps.data(), fixed_gaps_.bytes());
     Launch launch = launch_for(stretch, request, 0);
-    launch.marks = reinterpret_cast<unsigned long long*>(marks_.data());
-    std::vector<Group> tuples{{.lowest = stretch.behind_at(end - 1), .count = end - begin}};
-    run_kernel(score_tuples, launch, tuples, false);
+    launch.marks = marks;
     Findings found;
-    for (int64_t word = 0; const uint64_t bits : download(device_, marks_.data(), words)) {
-      request.marks->set(begin + Marks::word_bits * word++, bits);
-      found.matched += std::popcount(bits);
+    for (Interval rest = stretch.positions; !rest.empty();) {
+      const Interval part = rest.take(std::min(grain(), 8 * offers_.bytes()));
+      const int64_t words = ceil_div(part.size(), Marks::word_bits);
+      device_.set_bytes(marks, 0, words * int64_t{sizeof *marks});
+      counters_.zero();
+      std::vector<Group> tuples{{.lowest = stretch.behind_at(part.end - 1), .count = part.size()}};
+      run_kernel(score_tuples, launch, tuples, false);
+      for (int64_t word = 0; const uint64_t bits : download(device_, marks, words)) {
+        request.marks->set(part.begin + Marks::word_bits * word++, bits);
+        found.matched += std::popcount(bits);
+      }
     }
     return found;
   }
@@ -223,7 +226,6 @@ class Launcher final : public Searcher {
   Buffer<int64_t> histogram_;
   Buffer<Counters> counters_;
   Buffer<Offer> offers_;
-  Buffer<uint64_t> marks_;
   Buffer<Group> groups_[2];
   int resident_blocks_[2] = {};
   std::unique_ptr<Stages> scout_stages_;

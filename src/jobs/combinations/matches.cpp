@@ -12,10 +12,11 @@
 namespace sunder {
 namespace {
 
-constexpr int64_t batch_rows = 1 << 16;
-/// A batch among this many positions is found as a bit for each. A sparser one is found as the best
-/// of its candidates, which cost more each.
-constexpr int64_t most_marked = 64 * batch_rows;
+constexpr int64_t batch_rows = 1 << 18;
+/// A batch among this many positions is found as a bit for each. Sparser matches are found as the
+/// best of their candidates, in smaller batches since those take more room.
+constexpr int64_t most_marked = 128 * batch_rows;
+constexpr int64_t most_candidates = 1 << 16;
 
 /// Finds the positions of any matches from their numbers, by searching their spans again.
 class MatchFinder {
@@ -45,7 +46,12 @@ class MatchFinder {
     }
     // Counting is far faster than listing, so matches before `row` are only counted.
     while (row - next_row_ > batch_rows) count_at_most(row - next_row_);
-    list_about(std::min(batch_rows, rows_ - next_row_));
+    const int64_t wanted = std::min(batch_rows, rows_ - next_row_);
+    if (likely_to_hold(wanted).size() <= most_marked) {
+      list_crowded(wanted);
+    } else {
+      list_sparse(std::min(wanted, most_candidates));
+    }
   }
 
   void count_at_most(int64_t wanted) {
@@ -55,21 +61,21 @@ class MatchFinder {
     adjust_reach(matches, wanted / 4, wanted);
   }
 
-  void list_about(int64_t wanted) {
-    Interval front = likely_to_hold(wanted);
-    int64_t matches = 0;
-    if (front.size() <= most_marked) {
-      found_ = sweep_.searcher().matches_in(front);
-      matches = std::ssize(found_);
-    } else {
-      const search::Findings findings = search(front, wanted);
-      found_.resize(findings.best.size());
-      std::ranges::transform(findings.best, found_.begin(), &search::Candidate::position);
-      matches = findings.matched;
-      if (matches > wanted) front.end = found_.back() + 1;
-    }
-    advance(front.end, std::ssize(found_));
-    adjust_reach(matches, wanted / 2, 2 * wanted);
+  void list_crowded(int64_t wanted) {
+    const Interval front = likely_to_hold(wanted);
+    const int64_t most = 2 * wanted;
+    found_ = sweep_.searcher().first_matches(front, most);
+    advance(std::ssize(found_) == most ? found_.back() + 1 : front.end, std::ssize(found_));
+    adjust_reach(std::ssize(found_), wanted / 2, most - 1);
+  }
+
+  void list_sparse(int64_t wanted) {
+    const Interval front = likely_to_hold(wanted);
+    const search::Findings findings = search(front, wanted);
+    found_.resize(findings.best.size());
+    std::ranges::transform(findings.best, found_.begin(), &search::Candidate::position);
+    advance(findings.matched > wanted ? found_.back() + 1 : front.end, std::ssize(found_));
+    adjust_reach(findings.matched, wanted / 2, 2 * wanted);
   }
 
   void adjust_reach(int64_t matches, int64_t too_few, int64_t most) {

@@ -28,7 +28,10 @@ TEST(Marks, AgreeWithASetAtAnyAlignment) {
         if ((bits >> i % 64 & 1) != 0) expected.insert(run.begin + i);
       }
     }
-    ASSERT_EQ(marks.positions(), std::vector(expected.begin(), expected.end())) << round;
+    std::vector positions(expected.begin(), expected.end());
+    ASSERT_EQ(marks.first(size), positions) << round;
+    positions.resize(positions.size() / 2);
+    ASSERT_EQ(marks.first(std::ssize(positions)), positions) << round;
   }
 }
 
