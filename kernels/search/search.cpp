@@ -19,6 +19,7 @@ std::optional<Findings> Searcher::search(Interval positions, Request request) {
 
 std::vector<int64_t> Searcher::first_matches(Interval positions, int64_t most) {
   Marks marks(positions);
+  // Without a filter a GPU's kernels count no matches, and so would mark none.
   if (query_.graph.is(query_.where, 1)) {
     marks.set(positions);
   } else {

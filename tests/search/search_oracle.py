@@ -28,6 +28,10 @@ class FaultError(Exception):
     """A formula raised an exception for the tuple in args[0]."""
 
 
+def job_of(space, **keys):
+    return {"job": "combinations", "space": space, **keys}
+
+
 def plain_tuples(space):
     kind, items = space.get("type", "combinations"), range(space["n"])
     if kind == "product":

@@ -7,14 +7,10 @@ import math
 import h5py
 import numpy as np
 import pytest
-from search_oracle import assert_agrees, assert_same_results
+from search_oracle import assert_agrees, assert_same_results, job_of
 
 PAIRWISE = "sum(D[a, b] for a, b in combinations(c, 2))"
 SHOPS = "shop,cost,crit rate\nAsh,3,0.5\nElm,1,0.25\nOak,4,1.5\nYew,2,0.75\n"
-
-
-def job_of(space, **keys):
-    return {"job": "combinations", "space": space, **keys}
 
 
 def random_matrix(n):
