@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
+
 #include "base/matrix_view.hpp"
-#include "device/device.hpp"
+#include "device/buffer.hpp"
 #include "kernels/moments/moments.hpp"
 #include "kernels/sparse/view.hpp"
 
@@ -21,6 +23,8 @@ struct AddTransposedTimes {
   SparseView x;
   MatrixView<const double> factors;
   MatrixView<double> sums;
+  /// Optional: all entries of x, with which a GPU is five times as fast.
+  std::span<const SparseEntry> by_column;
 };
 
 /// Adds each column's sum to `sums`, and its sum of squares to `squares`.
@@ -41,6 +45,9 @@ namespace cuda {
 void compute(Device& device, const SparseTimes& work);
 void compute(Device& device, const AddTransposedTimes& work);
 void compute(Device& device, const AddSparseSums& work);
+/// The `count` entries of x, which starts at its first.
+Buffer<SparseEntry> sort_by_column(Device& device, SparseView x, int64_t count);
+void add_by_columns(Device& device, const AddTransposedTimes& work);
 /// Writes the entries into a matrix of zeros.
 template <class Real>
 void scatter_entries(Device& device, SparseView x, MatrixView<Real> out);

@@ -62,7 +62,9 @@ void launch(Device& device, const Work& work) {
 }  // namespace
 
 void compute(Device& device, const SparseTimes& work) { launch(device, work); }
-void compute(Device& device, const AddTransposedTimes& work) { launch(device, work); }
+void compute(Device& device, const AddTransposedTimes& work) {
+  work.by_column.empty() ? launch(device, work) : add_by_columns(device, work);
+}
 void compute(Device& device, const AddSparseSums& work) { launch(device, work); }
 
 template <class Real>

@@ -27,6 +27,12 @@ struct SparseView {
   }
 };
 
+struct alignas(16) SparseEntry {
+  int32_t row;
+  int32_t column;
+  double value;
+};
+
 /// Calls visit(of a, of b) for each column in which either has an entry, from left to right. A sum
 /// over those has the bits of the sum over all columns.
 template <class Visit>

@@ -38,6 +38,7 @@ class CheckedArray : public Array {
       : source_(std::move(source)), checks_(std::move(checks)), pool_(pool) {}
 
   const ArrayInfo& info() const override { return source_.info; }
+  bool is_concurrent() const override { return source_.concurrent; }
 
   void read(Interval block, DType type, void* out) const override {
     if (block.begin < 0 || block.end > rows() || !(is_real(type) || size_of(type) == 8)) {

@@ -67,12 +67,27 @@ class CsrArray final : public Array {
     return {index_at(memory_.starts, row), index_at(memory_.starts, row + 1)};
   }
 
+  /// Without a branch, which is several times as fast. A negative index counts as a large one.
+  template <class Unsigned>
+  bool are_in_range(Interval entries) const {
+    const auto* indices = static_cast<const Unsigned*>(memory_.indices);
+    const auto columns = static_cast<Unsigned>(memory_.columns);
+    Unsigned outside = 0;
+#pragma omp simd reduction(| : outside)
+    for (int64_t at = entries.begin; at < entries.end; ++at)
+      outside |= indices[at] >= columns ? 1 : 0;
+    return outside == 0;
+  }
+
   void check_row(int64_t row) const {
     const Interval entries = entries_of(row);
     if (entries.begin < 0 || entries.end < entries.begin || entries.end > memory_.entries) {
       throw UserError("row {} of a sparse array has the entries from {} to {}, but there are {}",
                       row, entries.begin, entries.end, memory_.entries);
     }
+    if (memory_.index_type == DType::i32 ? are_in_range<uint32_t>(entries)
+                                         : are_in_range<uint64_t>(entries))
+      return;
     for (int64_t at = entries.begin; at < entries.end; ++at) {
       const int64_t column = index_at(memory_.indices, at);
       if (column >= 0 && column < memory_.columns) continue;

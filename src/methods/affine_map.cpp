@@ -88,7 +88,7 @@ void fill_mapped_sparse(Runner& runner, const AffineMap& map, const Array& x,
   const int64_t block = sparse_block_rows(device, x, 16 * outputs);
   const Buffer<double> mapped(device, block * outputs);
   const auto produce = [&](Interval piece, const std::vector<void*>& out) {
-    const DeviceRows rows(device, shift(x.sparse_rows(piece)));
+    const DeviceRows rows(device, x, piece, std::cref(shift));
     const MatrixView<double> product{mapped.data(), piece.size(), outputs};
     sparse_product(
         device,

@@ -10,15 +10,17 @@ namespace {
 
 /// Only the entries cross to the GPU, which fills in the zeros.
 template <class Real>
-void load_entries(Device& device, const Array& array, Interval block, Real* to) {
+void load_entries(Device& device, const Array& array, SparseBlocks* kept, Interval block,
+                  Real* to) {
   device.set_bytes(to, 0, block.size() * array.columns() * int64_t{sizeof(Real)});
   const int64_t step = sparse_block_rows(device, array);
   while (!block.empty()) {
-    const Interval part = block.take(step);
-    const DeviceRows rows(device, array.sparse_rows(part));
-    cuda::scatter_entries<Real>(device, rows.view(), {to, part.size(), array.columns()});
+    const DeviceRows passing =
+        kept != nullptr ? DeviceRows() : DeviceRows(device, array, Interval(block).take(step));
+    const SparseView rows = kept != nullptr ? kept->front_of(block, step) : passing.view();
+    cuda::scatter_entries<Real>(device, rows, {to, rows.rows, array.columns()});
     device.synchronize("filling in the zeros of sparse rows");
-    to += part.size() * array.columns();
+    to += block.take(rows.rows).size() * array.columns();
   }
 }
 
@@ -34,6 +36,12 @@ template <class Real>
 RowSource<Real>::RowSource(Device& device, const Array& array)
     : device_(device), array_(array), holds_all_(true), missing_{{0, array.rows()}} {
   make_buffers(array.rows());
+}
+
+template <class Real>
+void RowSource<Real>::keep_entries(int64_t reserve) {
+  if (device_.is_gpu() && is_thin(array_))
+    entries_ = std::make_shared<SparseBlocks>(device_, array_, SparseEdit(), reserve);
 }
 
 template <class Real>
@@ -81,7 +89,7 @@ void RowSource<Real>::load(Interval block, Real* to) {
   if (block.empty()) return;
   if (!device_.is_gpu()) return array_.read(block, dtype_of<Real>, to);
   if constexpr (has_cuda && std::is_floating_point_v<Real>) {
-    if (is_thin(array_)) return load_entries(device_, array_, block, to);
+    if (is_thin(array_)) return load_entries(device_, array_, entries_.get(), block, to);
   }
   while (!block.empty()) {
     const Interval part = block.take(staging_rows_);

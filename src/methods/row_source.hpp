@@ -8,6 +8,8 @@
 
 namespace sunder {
 
+class SparseBlocks;
+
 /// An array's rows on the device, read as they are asked for. On a GPU, reading the next block
 /// overlaps with the work that is queued on the last.
 template <class Real>
@@ -17,6 +19,9 @@ class RowSource {
   RowSource(Device& device, const Array& array, int64_t block_rows);
   /// Has room for the whole array, and reads each row once.
   RowSource(Device& device, const Array& array);
+
+  /// A GPU then keeps a thin array's entries for later passes, as far as `reserve` bytes stay free.
+  void keep_entries(int64_t reserve);
 
   /// Queues the copy. Unless the whole array is held, the view lasts until the next call.
   MatrixView<const Real> rows(Interval block);
@@ -35,6 +40,7 @@ class RowSource {
   Interval current_;               ///< otherwise: what is held
   std::array<Buffer<Real>, 2> staging_;
   int64_t staging_rows_ = 0;
+  std::shared_ptr<SparseBlocks> entries_;
 };
 
 /// Rows in a block that takes `row_bytes` each: near `wanted_bytes`, within a quarter of the device

@@ -38,10 +38,11 @@ class LinearPca final : public Method {
     if (solver == by_columns) return fit_by_columns(runner, result);
     result.set("solver", solver);
     if (is_thin(*x_) && solver == "randomized") {
-      const pca::Model model =
-          pca::solve_randomized_sparse(runner, *x_, result.path(""), options_.settings);
-      store(result, model, runner.device().context());
-      return fill_sparse_scores(runner, result, model);
+      return fill_sparse_scores(
+          runner, result,
+          *store(result,
+                 pca::solve_randomized_sparse(runner, *x_, result.path(""), options_.settings),
+                 runner.device().context()));
     }
     if (x_->info().stored == DType::f32) return fit<float>(runner, result, solver);
     fit<double>(runner, result, solver);
@@ -102,18 +103,23 @@ class LinearPca final : public Method {
   template <class Real>
   void fit(Runner& runner, const ResultGroup& result, const std::string& solver) const {
     pca::Data<Real> data(runner, *x_, result.path(""), bytes_for(solver), solver == "randomized");
+    // Sending the entries to a GPU again takes longer than their dense tiles do.
+    const bool scores_by_tiles =
+        !is_thin(*x_) || (runner.device().is_gpu() && solver == "covariance");
+    if (scores_by_tiles && options_.scores) data.source.keep_entries(bytes_for(solver));
     std::vector<double> covariance;
-    const pca::Model model = solver == "gram" ? solve_by_gram(data, options_.settings)
-                             : solver == "randomized"
-                                 ? solve_randomized(data, options_.settings)
-                                 : solve_by_covariance(data, options_.settings,
-                                                       options_.covariance ? &covariance : nullptr);
-    store(result, model, runner.device().context());
+    pca::Model found = solver == "gram" ? solve_by_gram(data, options_.settings)
+                       : solver == "randomized"
+                           ? solve_randomized(data, options_.settings)
+                           : solve_by_covariance(data, options_.settings,
+                                                 options_.covariance ? &covariance : nullptr);
+    const auto model = store(result, std::move(found), runner.device().context());
     if (options_.covariance) result.put("covariance", {d_, d_}, covariance);
-    if (is_thin(*x_)) return fill_sparse_scores(runner, result, model);
+    if (!scores_by_tiles) return fill_sparse_scores(runner, result, *model);
     if (!options_.scores) return;
-    fill_mapped(runner, model.to_scores(options_.whiten), data.source, data.stays ? n_ : data.block,
-                {result.path("scores"), options_.type, {n_, model.count()}});
+    fill_mapped(runner, model->to_scores(options_.whiten), data.source,
+                data.stays ? n_ : data.block,
+                {result.path("scores"), options_.type, {n_, model->count()}});
   }
 
   void fill_sparse_scores(Runner& runner, const ResultGroup& result,
@@ -123,7 +129,11 @@ class LinearPca final : public Method {
                        {result.path("scores"), options_.type, {n_, model.count()}});
   }
 
-  void store(const ResultGroup& result, const pca::Model& model, const Context& context) const {
+  /// The result shares the model, whose components may be large.
+  std::shared_ptr<const pca::Model> store(const ResultGroup& result, pca::Model found,
+                                          const Context& context) const {
+    auto shared = std::make_shared<const pca::Model>(std::move(found));
+    const pca::Model& model = *shared;
     const double total = model.columns.total_variance();
     std::vector<double> ratios;
     std::vector<double> singular_values;
@@ -131,7 +141,13 @@ class LinearPca final : public Method {
       ratios.push_back(total > 0 ? variance / total : 0);
       singular_values.push_back(std::sqrt(variance * static_cast<double>(n_ - 1)));
     }
-    if (!model.components.empty()) result.put("components", {model.count(), d_}, model.components);
+    if (!model.components.empty()) {
+      result.put_rows("components", DType::f64, {model.count(), d_},
+                      [shared, d = d_](Interval rows, void* out) {
+                        std::copy_n(&shared->components[rows.begin * d], rows.size() * d,
+                                    static_cast<double*>(out));
+                      });
+    }
     result.put("explained_variance", model.variances);
     result.put("explained_variance_ratio", ratios);
     result.put("singular_values", singular_values);
@@ -141,6 +157,7 @@ class LinearPca final : public Method {
     if (model.iterations > 0) result.set("iterations", model.iterations);
     options_.put_labels(result);
     describe_input(result, *x_, model.columns, context);
+    return shared;
   }
 
   PcaOptions options_;

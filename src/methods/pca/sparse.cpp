@@ -27,7 +27,7 @@ Columns measure_columns(Runner& runner, const Array& x, const FullColumnShift& s
   const int64_t d = x.columns();
   const std::vector<double> sums = runner.accumulate(
       {{name, x.rows(), "rows", grain_of(runner, x, 0)}, 2 * d, [&](Interval block, double* to) {
-         const DeviceRows rows(runner.device(), shift(x.sparse_rows(block)));
+         const DeviceRows rows(runner.device(), x, block, std::cref(shift));
          sparse_product(runner.device(), AddSparseSums{rows.view(), to, to + d});
          runner.device().synchronize("measuring columns");
        }});
@@ -47,8 +47,8 @@ arrays::Selection varying_columns(const Columns& columns, int64_t least) {
 
 class SparseCovariance {
  public:
-  /// `means` are those of the rows that `read` gives.
-  SparseCovariance(Runner& runner, const Array& x, SparseReader read,
+  /// `means` are those of the rows after the `edit`.
+  SparseCovariance(Runner& runner, const Array& x, SparseEdit edit,
                    const std::vector<double>& means, std::vector<double> factors,
                    const EigenProblem& problem)
       : runner_(runner),
@@ -62,7 +62,7 @@ class SparseCovariance {
         offsets_(device_, problem.block_size()),
         scores_(device_, phase_.grain * problem.block_size()),
         ones_(device_, std::vector<double>(phase_.grain, 1)),
-        blocks_(device_, std::move(read), 2 * problem.least_bytes()) {
+        blocks_(device_, x, std::move(edit), 2 * problem.least_bytes()) {
     for (double& factor : factors) factor /= static_cast<double>(x.rows() - 1);
     final_factors_ = Buffer<double>(device_, factors);
   }
@@ -87,7 +87,10 @@ class SparseCovariance {
       const SparseView rows = blocks_.rows(block);
       const MatrixView<double> scores{scores_.data(), block.size(), width};
       sparse_product(device_, SparseTimes{rows, weights.as_const(), offsets_.data(), scores});
-      sparse_product(device_, AddTransposedTimes{rows, scores.as_const(), {sums, d, width}});
+      sparse_product(
+          device_,
+          AddTransposedTimes{
+              rows, scores.as_const(), {sums, d, width}, blocks_.entries_by_column(block)});
       dense_->multiply(1, MatrixView<double>{ones_.data(), 1, block.size()}, scores, 1,
                        {sums + d * width, 1, width});
     };
@@ -129,15 +132,15 @@ Model solve_randomized_sparse(Runner& runner, const Array& x, const std::string&
     means.push_back(all.mean[kept[place]] - shift.values()[kept[place]]);
     factors.push_back(1 / all.scale[kept[place]]);
   }
-  const auto read = [&](Interval block) {
-    SparseRows rows = shift(x.sparse_rows(block));
-    return kept.size() < d ? rows.with_columns(places) : rows;
+  const auto edit = [&](SparseRows rows) {
+    rows = shift(std::move(rows));
+    return kept.size() < d ? rows.with_columns(places) : std::move(rows);
   };
   Model model = find_components(
       prefix + "sparse ", kept.size(),
       {pick(all.mean, kept), pick(all.variance, kept), pick(all.scale, kept)}, settings,
       [&](EigenProblem& problem) {
-        return SparseCovariance(runner, x, read, means, factors, problem).solve(problem);
+        return SparseCovariance(runner, x, edit, means, factors, problem).solve(problem);
       });
   settle(runner, prefix + "sparse model", model, [&] { fix_signs(model.components, kept.size()); });
   std::vector<double> components(model.count() * d);

@@ -20,6 +20,8 @@ class DeviceVector {
       own_ = std::move(values);
     }
   }
+  explicit DeviceVector(Buffer<T> values) : copy_(std::move(values)) {}
+
   const T* data() const { return copy_.size() > 0 ? copy_.data() : own_.data(); }
 
  private:
@@ -28,19 +30,27 @@ class DeviceVector {
   Reservation reservation_;
 };
 
+/// A change to sparse rows that keeps their number. Several threads may make it at once.
+using SparseEdit = std::function<SparseRows(SparseRows)>;
+
 class DeviceRows {
  public:
   DeviceRows() = default;
   DeviceRows(Device& device, SparseRows rows)
       : count_(rows.rows()),
+        entries_(rows.entries()),
         starts_(device, std::move(rows.starts)),
         columns_(device, std::move(rows.columns)),
         values_(device, std::move(rows.values)) {}
+  /// All threads read and edit a `block` of the array, where that allows it.
+  DeviceRows(Device& device, const Array& array, Interval block, const SparseEdit& edit = {});
 
   SparseView view() const { return {starts_.data(), columns_.data(), values_.data(), count_}; }
+  int64_t entries() const { return entries_; }
 
  private:
   int64_t count_ = 0;
+  int64_t entries_ = 0;
   DeviceVector<int64_t> starts_;
   DeviceVector<int32_t> columns_;
   DeviceVector<double> values_;
@@ -53,16 +63,27 @@ int64_t sparse_block_rows(const Device& device, const Array& array, int64_t othe
 /// while they leave `reserve` bytes and half of the rest free; the others are read each time.
 class SparseBlocks {
  public:
-  SparseBlocks(Device& device, SparseReader read, int64_t reserve);
+  /// `array` must outlive this.
+  SparseBlocks(Device& device, const Array& array, SparseEdit edit, int64_t reserve);
 
   /// The view lasts until the next call.
   SparseView rows(Interval block, bool recurs = true);
+  /// The front of `rows`, at most `most` of them: a part of a block that has stayed, or a new one.
+  SparseView front_of(Interval rows, int64_t most);
+  /// Of a block that stays on a GPU, while there is room for them too. Otherwise empty.
+  std::span<const SparseEntry> entries_by_column(Interval block);
 
  private:
+  struct Kept {
+    DeviceRows rows;
+    Buffer<SparseEntry> by_column;
+  };
+
   Device& device_;
-  SparseReader read_;
+  const Array& array_;
+  SparseEdit edit_;
   int64_t room_;
-  std::map<std::pair<int64_t, int64_t>, DeviceRows> kept_;
+  std::map<std::pair<int64_t, int64_t>, Kept> kept_;
   DeviceRows passing_;
 };
 
