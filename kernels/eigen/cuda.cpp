@@ -4,7 +4,8 @@
 
 namespace sunder::cuda {
 
-EigenPairs symmetric_eigen(Device& device, std::vector<double> matrix, int64_t n) {
+EigenPairs largest_eigenpairs(Device& device, std::vector<double> matrix, int64_t n,
+                              int64_t count) {
   constexpr std::string_view doing = "finding eigenvectors";
   Libraries& libraries = gpu_of(device).libraries();
   const Buffer<double> vectors(device, std::exchange(matrix, {}));
@@ -28,7 +29,8 @@ EigenPairs symmetric_eigen(Device& device, std::vector<double> matrix, int64_t n
     throw RunError("cuSOLVER's eigensolver did not converge on a {0} x {0} matrix on {1}", n,
                    device.name());
   }
-  return {values.download(), vectors.download()};
+  return {download(device, values.data() + (n - count), count),
+          download(device, vectors.data() + (n - count) * n, count * n)};
 }
 
 }  // namespace sunder::cuda

@@ -26,7 +26,7 @@ EigenPairs largest_eigenpairs(Device& device, std::vector<double> matrix, int64_
 EigenPairs symmetric_eigen(Device& device, std::vector<double> matrix, int64_t n);
 }  // namespace cpu
 namespace cuda {
-EigenPairs symmetric_eigen(Device& device, std::vector<double> matrix, int64_t n);
+EigenPairs largest_eigenpairs(Device& device, std::vector<double> matrix, int64_t n, int64_t count);
 }
 
 /// The eigenpairs of a symmetric n x n matrix in host memory: all, or at least the `wanted`
@@ -40,7 +40,7 @@ inline EigenPairs symmetric_eigen(Device& device, std::vector<double> matrix, in
     constexpr int64_t largest_on_gpu = 23'000;  // cuSOLVER before CUDA 13 fails near 25,000
     const bool fits = 6 * n * n * int64_t{sizeof(double)} < device.available(Memory::device);
     if (device.is_gpu() && n > largest_on_cpu && n <= largest_on_gpu && fits) {
-      return cuda::symmetric_eigen(device, std::move(matrix), n);
+      return cuda::largest_eigenpairs(device, std::move(matrix), n, std::min(wanted, n));
     }
   }
   if (n > 256 && wanted <= n / 16)

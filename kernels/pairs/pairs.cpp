@@ -35,7 +35,12 @@ bool cancels_often(const PairMethod<Real>& method, MatrixView<const double> poin
     const double norm = squared_distance(points.row(i), centre.data(), points.columns);
     cutoffs.push_back(method.cutoff_of(norm, carried));
     for (int64_t j = 0; j < i; ++j) {
-      const double distance = squared_distance(points.row(i), points.row(j), points.columns);
+      // Most pairs are clear of their cut-off after the first few features.
+      double distance = 0;
+      for (int64_t f = 0; f < points.columns && !(distance >= cutoffs[i] + cutoffs[j]); f += 32) {
+        distance += squared_distance(&points(i, f), &points(j, f),
+                                     std::min<int64_t>(32, points.columns - f));
+      }
       cancelled += distance >= cutoffs[i] + cutoffs[j] ? 0 : 1;
     }
   }

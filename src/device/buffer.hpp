@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/allocation.hpp"
 #include "device/device.hpp"
 
 namespace sunder {
@@ -21,7 +22,7 @@ void upload(Device& device, T* to, const std::vector<T>& values) {
 /// Waits for queued work, and returns what it left in device memory.
 template <class T>
 std::vector<T> download(Device& device, const T* from, int64_t count) {
-  std::vector<T> values(count);
+  std::vector<T> values = large_vector<T>(count);
   device.copy(values.data(), from, count * int64_t{sizeof(T)});
   device.synchronize("copying from the device");
   return values;

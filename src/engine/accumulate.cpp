@@ -44,15 +44,14 @@ void reduce(RunState& state, DeviceSums& sums, double* values, int64_t count) {
 std::vector<double> run_accumulate(RunState& state, Device& device, DeviceSums& sums,
                                    const Accumulate& work) {
   PhaseRecord& record = state.open(work.phase);
-  std::vector<double> total = record.partial.empty()
-                                  ? std::vector<double>(work.length)
-                                  : ByteReader(record.partial).get_vector<double>();
+  std::vector<double> total;
+  if (!record.partial.empty()) total = ByteReader(record.partial).get_vector<double>();
   int64_t done = record.done.units();
   record.finished = done == record.units;
-  if (record.finished) return total;
+  if (record.finished) return total.empty() ? std::vector<double>(work.length) : std::move(total);
 
-  Buffer<double> values(device, total);
-  if (!state.ranks.is_root()) values.zero();
+  Buffer<double> values(device, work.length);
+  state.ranks.is_root() && !total.empty() ? upload(device, values.data(), total) : values.zero();
   const int64_t grain = work.phase.grain;
   Pacer blocks_per_round(state.ranks.size(), round_seconds);
   ProgressMeter progress(state.context,
@@ -72,10 +71,12 @@ std::vector<double> run_accumulate(RunState& state, Device& device, DeviceSums& 
     blocks_per_round.record(blocks, decision.slowest);
     done = end;
     progress.update(done);
-    if (!decision.save && !decision.stop && done < record.units) continue;
+    const bool keeps = state.store.keeps_work();
+    if (!(keeps && decision.save) && !decision.stop && done < record.units) continue;
 
     reduce(state, sums, values.data(), values.size());
     total = values.download();
+    if (!keeps && done == record.units) break;
     if (state.ranks.is_root()) {
       record.partial = ByteWriter().put_vector(total).take();
     } else {

@@ -16,7 +16,9 @@ bool run_iteration(RunState& state, const Iteration& work) {
     const auto outcome = static_cast<Outcome>(decision.outcome);
     const std::string status = work.status ? work.status() : "";
     if (work.status) progress.update(status);
-    if (outcome == Outcome::go_on && !decision.save && !decision.stop) continue;
+    const bool keeps = state.store.keeps_work();
+    if (outcome == Outcome::go_on && !(keeps && decision.save) && !decision.stop) continue;
+    if (outcome == Outcome::done && !keeps) break;
 
     if (state.ranks.is_root()) record.partial = work.save();
     record.preview = status;

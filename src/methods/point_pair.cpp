@@ -56,7 +56,15 @@ void PointPair::put_labels(const ResultGroup& result) const {
   if (!is_symmetric()) put_row_labels(result, *y, "y_");
 }
 
-PointSample sample_points(const Array& points) {
+PointSample sample_points(Device& device, const Array& points) {
+  if (device.is_gpu() && is_real(points.info().stored) && points.device_copy() != nullptr) {
+    PointSample sample;
+    with_real_type(points.info().stored, [&]<class Real>(Real) {
+      const auto* values = static_cast<const Real*>(points.device_copy());
+      sample = PointSample::of<Real>(device, {values, points.rows(), points.columns()});
+    });
+    return sample;
+  }
   const auto read = [&points](const std::vector<int64_t>& rows, double* out) {
     for (const int64_t i : rows) {
       points.read({i, i + 1}, DType::f64, out);

@@ -28,7 +28,7 @@ struct PointPair {
 };
 
 /// `points` must outlive the sample.
-PointSample sample_points(const Array& points);
+PointSample sample_points(Device& device, const Array& points);
 
 /// The rows of `columns` values each to hold at once in a plain pass on the host: half a megabyte.
 inline int64_t rows_per_pass(int64_t columns) { return ceil_div(1 << 16, columns); }

@@ -110,6 +110,7 @@ class MemoryStore final : public ResultStore {
     device_.synchronize("reading rows of a result");
   }
 
+  bool keeps_work() const override { return false; }
   void save(Checkpoint& /*checkpoint*/) override {}
 
   StoredGroup complete(const SmallResults& results) override {

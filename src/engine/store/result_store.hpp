@@ -53,6 +53,8 @@ class ResultStore {
   /// Rows of a finished Fill, as they are stored.
   virtual void read_rows(const LargeDataset& dataset, Interval rows, void* out) const = 0;
 
+  /// Whether a later run can take up what is saved. If not, nobody need encode it.
+  virtual bool keeps_work() const { return true; }
   /// On rank 0. Sets the checkpoint's layout.
   virtual void save(Checkpoint& checkpoint) = 0;
   /// On rank 0: adds the rest, and opens the whole for reading.

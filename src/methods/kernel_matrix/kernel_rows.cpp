@@ -15,7 +15,7 @@ class DenseRows final : public KernelRows {
       : device_(device),
         features_(points.x->columns()),
         y_rows_(points.y->rows()),
-        kernel_(device, kernel, sample_points(*points.y)),
+        kernel_(device, kernel, sample_points(device, *points.y)),
         point_bytes_(points.x->columns() * int64_t{sizeof(Real)} + kernel_.bytes_per_point()),
         y_stays_(fits_easily(device, 2.0 * y_rows_ * point_bytes_)),
         y_block_(y_stays_ ? y_rows_ : block_rows(device, y_rows_, point_bytes_)),

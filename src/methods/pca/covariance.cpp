@@ -14,18 +14,21 @@ namespace sunder::pca {
 namespace {
 
 /// `sums` holds the column sums of x - shift, and then the upper triangle of their products.
-std::vector<double> covariance_of(const std::vector<double>& sums, const Columns& columns,
-                                  int64_t rows) {
+std::vector<double> covariance_of(ThreadPool& pool, const std::vector<double>& sums,
+                                  const Columns& columns, int64_t rows) {
   const int64_t d = std::ssize(columns.mean);
   const auto n = static_cast<double>(rows);
-  std::vector<double> matrix(d * d);
-  for (int64_t i = 0; i < d; ++i) {
-    for (int64_t j = i; j < d; ++j) {
-      const double spread = sums[d + i * d + j] - sums[i] * (sums[j] / n);
-      matrix[i * d + j] = matrix[j * d + i] =
-          spread / (n - 1) / columns.scale[i] / columns.scale[j];
+  constexpr int64_t band = 32;  // of rows, whose mirror images share cache lines
+  std::vector<double> matrix = large_vector<double>(d * d);
+  pool.for_each(ceil_div(d, band), [&](int64_t task, int /*thread*/) {
+    for (int64_t j = task * band; j < d; ++j) {
+      for (int64_t i = task * band; i < std::min((task + 1) * band, j + 1); ++i) {
+        const double spread = sums[d + i * d + j] - sums[i] * (sums[j] / n);
+        matrix[i * d + j] = matrix[j * d + i] =
+            spread / (n - 1) / columns.scale[i] / columns.scale[j];
+      }
     }
-  }
+  });
   return matrix;
 }
 
@@ -64,19 +67,20 @@ Model solve_by_covariance(Data<Real>& data, const Settings& settings,
   const std::vector<double> sums = data.runner.accumulate(pass);
   Model model{
       Columns::from_sums(pilot, sums.data(), &sums[d], d + 1, data.array, settings.standardize)};
-  if (covariance != nullptr) *covariance = covariance_of(sums, model.columns, data.rows);
+  const auto matrix = [&] {
+    return covariance_of(data.device.pool(), sums, model.columns, data.rows);
+  };
+  if (covariance != nullptr) *covariance = matrix();
 
   settle(data.runner, data.name("model"), model, [&] {
     // The plain eigensolver is faster, and good for all but the smallest variances.
     const bool graded = is_graded(model.columns);
     if (!graded || d > 512) {
-      model.keep(symmetric_eigen(data.device, covariance_of(sums, model.columns, data.rows), d,
-                                 settings.wanted.count),
-                 1, 2e-16 * static_cast<double>(d + 16), settings.wanted);
+      model.keep(symmetric_eigen(data.device, matrix(), d, settings.wanted.count), 1,
+                 2e-16 * static_cast<double>(d + 16), settings.wanted);
       if (!graded || model.variances.back() > 1e-7 * model.variances.front()) return;
     }
-    model.keep(graded_eigen(data.device, covariance_of(sums, model.columns, data.rows), d), 1, 0,
-               settings.wanted);
+    model.keep(graded_eigen(data.device, matrix(), d), 1, 0, settings.wanted);
   });
   return model;
 }

@@ -151,10 +151,13 @@ void settle(Runner& runner, const std::string& name, Model& model,
             const std::function<void()>& finish) {
   const auto parts = {&model.columns.mean, &model.columns.variance, &model.columns.scale,
                       &model.variances, &model.components};
+  const auto complete = [&] { finish(), clear_rounding(model); };
+  // Nobody would read it, and copies of a wide model take as long as finding it.
+  if (runner.rank_count() == 1 && runner.device().context().scratch_folder.empty())
+    return complete();
   bool is_own = false;
   const Bytes saved = runner.once(name, [&] {
-    finish();
-    clear_rounding(model);
+    complete();
     is_own = true;
     ByteWriter out;
     out.put(model.iterations);
