@@ -52,13 +52,15 @@ __global__ void __launch_bounds__(tile_threads, 2)
   using Tile = typename Mainloop::Tile;
   const TileRow tiles = schedule.own<Tile>();
   if (tiles.empty()) return;
-  for_kernel_values<Mainloop>(pairs, kernel, tiles, [&](const TilePlace& place, const Tile& tile) {
-    if (sizeof(Real) == 4 || out.type == DType::f32) {
-      store(tile, place, static_cast<float*>(out.data), out.stride);
-    } else {
-      store(tile, place, static_cast<double*>(out.data), out.stride);
-    }
-  });
+  for_kernel_values<Mainloop>(
+      pairs, kernel, tiles,
+      [&](const TilePlace& place, const Tile& tile, const Mainloop& /*mainloop*/) {
+        if (sizeof(Real) == 4 || out.type == DType::f32) {
+          store(tile, place, static_cast<float*>(out.data), out.stride);
+        } else {
+          store(tile, place, static_cast<double*>(out.data), out.stride);
+        }
+      });
 }
 
 }  // namespace

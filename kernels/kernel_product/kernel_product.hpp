@@ -45,6 +45,8 @@ template <class Real>
 void product_of_tiles(Device& device, const KernelProduct<Real>& product);
 template <class Real>
 void product_in_registers(Device& device, const KernelProduct<Real>& product);
+/// Returns false, having done nothing, where it does not serve.
+bool product_of_many_vectors(Device& device, const KernelProduct<float>& product);
 }  // namespace cuda
 
 /// Whether a GPU keeps the points in registers. Beyond 8 features the tensor cores are faster, but
@@ -63,6 +65,9 @@ void kernel_product(Device& device, const KernelProduct<Real>& product) {
   if (product.units.empty() || product.vectors.rows == 0) return;
   if constexpr (has_cuda) {
     if (device.is_gpu()) {
+      if constexpr (sizeof(Real) == 4) {
+        if (cuda::product_of_many_vectors(device, product)) return;
+      }
       const bool few = fits_registers<Real>(product.pairs.method.kernel.metric(),
                                             product.pairs.x.values.columns, product.vectors.rows);
       return few && product.kept == nullptr ? cuda::product_in_registers(device, product)

@@ -96,7 +96,7 @@ __global__ void __launch_bounds__(tile_threads, 2)
   using Tile = typename Mainloop::Tile;
   const TileRow tiles = schedule.own<Tile>();
   if (tiles.empty()) return;
-  const auto multiply = [&](const TilePlace& place, const Tile& tile) {
+  const auto multiply = [&](const TilePlace& place, const Tile& tile, const auto&... /*mainloop*/) {
 #pragma unroll 1
     for (int64_t c = 0; c < product.vectors.rows; ++c) {
       add_rows(tile, place, product.vectors.row(c), product.sums.row(c));

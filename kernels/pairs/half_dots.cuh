@@ -52,14 +52,18 @@ class HalfDots {
   /// With `commutes`, x·y and y·x round alike, at some cost.
   template <bool commutes>
   __device__ __forceinline__ void multiply_next(Tile& tile) {
-    tile = {};
+    unsigned panel = panels_.next();
+    add_half_step<commutes, true>(panel, 0, tile);
 #pragma unroll 1
-    for (int step = 0; step < steps_; step += 2) {
-      const unsigned panel = panels_.next();
-      add_half_step<commutes>(panel, 0, tile);
-      if (step + 1 < steps_) add_half_step<commutes>(panel, 1, tile);
+    for (int step = 1; step < steps_; step += 2) {
+      add_half_step<commutes, false>(panel, 1, tile);
+      if (step + 1 == steps_) break;
+      panel = panels_.next();
+      add_half_step<commutes, false>(panel, 0, tile);
     }
   }
+
+  __device__ __forceinline__ void* spent_panel() const { return panels_.spent(); }
 
  private:
   int steps_;

@@ -5,6 +5,7 @@
 //
 // Invariant: between calls, `depth` - 1 panels are under way, the oldest in `stage_`.
 
+#include "kernels/pairs/async_copy.cuh"
 #include "kernels/pairs/half_step.cuh"
 #include "kernels/pairs/pairs.hpp"
 #include "kernels/pairs/schedule.cuh"
@@ -30,13 +31,18 @@ class HalfPanels {
   /// Called by the whole thread block, once it is done with the panel before. Returns an address in
   /// shared memory.
   __device__ __forceinline__ unsigned next() {
-    await_oldest_copies();
+    await_copies<depth - 2>();
     publish_panel();
     __syncthreads();
     fetch(stage_ == 0 ? depth - 1 : stage_ - 1);
     const unsigned panel = address_of(stage_);
     stage_ = stage_ == depth - 1 ? 0 : stage_ + 1;
     return panel;
+  }
+
+  /// The last panel's memory, which is free from the next barrier until the next call.
+  __device__ __forceinline__ void* spent() const {
+    return __cvta_shared_to_generic(address_of(stage_ == 0 ? depth - 1 : stage_ - 1));
   }
 
   /// Where the panels end, and other uses of dynamic shared memory may start.
@@ -50,29 +56,12 @@ class HalfPanels {
   static constexpr int stages(int major) { return major >= 8 ? 3 : 2; }
 #if __CUDA_ARCH__ >= 800
   static constexpr int depth = 3;
-
-  static __device__ __forceinline__ void copy_chunk(unsigned to, const void* from) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
-  }
-  static __device__ __forceinline__ void commit_copies() {
-    asm volatile("cp.async.commit_group;" ::: "memory");
-  }
-  static __device__ __forceinline__ void await_oldest_copies() {
-    asm volatile("cp.async.wait_group %0;" ::"n"(depth - 2) : "memory");
-  }
 #else
   static constexpr int depth = 2;
-
-  static __device__ __forceinline__ void copy_chunk(unsigned to, const void* from) {
-    *static_cast<uint4*>(__cvta_shared_to_generic(to)) = *static_cast<const uint4*>(from);
-  }
-  static __device__ __forceinline__ void commit_copies() {}
-  static __device__ __forceinline__ void await_oldest_copies() {}
 #endif
 
   static __device__ __forceinline__ unsigned address_of(int stage) {
-    extern __shared__ __align__(1024) char stage_memory[];
-    return static_cast<unsigned>(__cvta_generic_to_shared(stage_memory)) + stage * HalfPanel::bytes;
+    return dynamic_shared_start() + stage * HalfPanel::bytes;
   }
 
   /// Starts to copy the next panel of the points. Eight threads take a point's 128 bytes.

@@ -62,8 +62,14 @@ __device__ __forceinline__ uint4 load_fragments(unsigned from) {
   return f;
 }
 
+/// With few features, clearing a tile and adding to that would be a tenth of its instructions.
+template <bool is_first>
+__device__ __forceinline__ void join(float& total, float step) {
+  total = is_first ? step : total + step;
+}
+
 /// A warp loads its 32 rows once, and passes its columns by them eight at a time.
-template <bool commutes>
+template <bool commutes, bool is_first>
 __device__ __forceinline__ void add_step_by_warps(unsigned panel, int step, HalfTile& tile) {
   uint4 highs[2];
   uint4 lows[2];
@@ -91,10 +97,10 @@ __device__ __forceinline__ void add_step_by_warps(unsigned panel, int step, Half
         sum = mma_halves(highs[m], b.z, b.w, sum);
       }
       sum = mma_halves(highs[m], b.x, b.y, sum);
-      tile.values[2 * m][2 * n] += sum.x;
-      tile.values[2 * m][2 * n + 1] += sum.y;
-      tile.values[2 * m + 1][2 * n] += sum.z;
-      tile.values[2 * m + 1][2 * n + 1] += sum.w;
+      join<is_first>(tile.values[2 * m][2 * n], sum.x);
+      join<is_first>(tile.values[2 * m][2 * n + 1], sum.y);
+      join<is_first>(tile.values[2 * m + 1][2 * n], sum.z);
+      join<is_first>(tile.values[2 * m + 1][2 * n + 1], sum.w);
     }
   }
 }
@@ -102,7 +108,7 @@ __device__ __forceinline__ void add_step_by_warps(unsigned panel, int step, Half
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 /// Hopper multiplies straight from shared memory, four warps at a time, and other warps run
 /// meanwhile. The 64 rows of a product are every other group of 8, which gives each warp its own.
-template <bool commutes>
+template <bool commutes, bool is_first>
 __device__ __forceinline__ void add_step_by_warp_groups(unsigned panel, int step, HalfTile& tile) {
   constexpr int width = commutes ? 8 : 16;  // as many sums as there are registers for
   constexpr unsigned group = 8 * HalfPanel::point_bytes;
@@ -135,19 +141,19 @@ __device__ __forceinline__ void add_step_by_warp_groups(unsigned panel, int step
     wgmma::finish(sums);
 #pragma unroll
     for (int i = 0; i < 2 * width; ++i)
-      tile.values[r + i / 2 % 2 * 2][c + i / 4 * 2 + i % 2] += sums[i];
+      join<is_first>(tile.values[r + i / 2 % 2 * 2][c + i / 4 * 2 + i % 2], sums[i]);
   }
 }
 #endif
 
 /// `panel` is an address in shared memory, and `step` is 0 or 1. With `commutes`, x·y and y·x round
 /// alike: the two small products are made apart and added, at some cost.
-template <bool commutes>
+template <bool commutes, bool is_first>
 __device__ __forceinline__ void add_half_step(unsigned panel, int step, HalfTile& tile) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  add_step_by_warp_groups<commutes>(panel, step, tile);
+  add_step_by_warp_groups<commutes, is_first>(panel, step, tile);
 #else
-  add_step_by_warps<commutes>(panel, step, tile);
+  add_step_by_warps<commutes, is_first>(panel, step, tile);
 #endif
 }
 

@@ -141,7 +141,7 @@ struct HalfProducts : HalfDots {
   }
 };
 
-/// Calls the epilogue `use(place, tile)` with the kernel's values for each of the tiles.
+/// Calls the epilogue `use(place, tile, mainloop)` with the kernel's values for each of the tiles.
 template <class Mainloop, class Real, class Use>
 __device__ __forceinline__ void for_kernel_values(const Pairs<Real>& pairs,
                                                   const KernelEvaluator<Real>& kernel,
@@ -153,7 +153,7 @@ __device__ __forceinline__ void for_kernel_values(const Pairs<Real>& pairs,
     mainloop.fill(pairs, tiles.tile(offset), tile);
 #pragma unroll
     for (auto& row : tile.values) kernel.template apply<Mainloop::metric>(row);
-    use(tiles.tile(offset), tile);
+    use(tiles.tile(offset), tile, mainloop);
   }
 }
 

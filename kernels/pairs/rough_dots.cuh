@@ -24,6 +24,37 @@ struct RoughTile {
   float values[4 * groups];
 };
 
+/// Each step takes 16 features of the two sides of a panel, which are addresses in shared memory.
+template <int steps>
+__device__ __forceinline__ void add_rough_steps(unsigned panel, unsigned columns, RoughTile& tile) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  constexpr unsigned group = 8 * HalfPanel::point_bytes;
+  // The shuffle shows the compiler that a warp's lanes agree.
+  const unsigned rows = panel + __shfl_sync(~0U, threadIdx.x / 128, 0) * 8 * group;
+  wgmma::begin(tile.values);
+#pragma unroll
+  for (int step = 0; step < steps; ++step)
+    wgmma::multiply<true>({rows + 32 * step, group}, {columns + 32 * step, group}, tile.values);
+  wgmma::finish(tile.values);
+#else
+  const int row = threadIdx.x / 32 * 16 + lane() % 16;
+#pragma unroll
+  for (int step = 0; step < steps; step += 2) {
+    const uint4 first = load_fragments(panel + HalfPanel::offset(row, 2 * step + lane() / 16));
+    const uint4 second = load_fragments(panel + HalfPanel::offset(row, 2 * step + 2 + lane() / 16));
+#pragma unroll
+    for (int group = 0; group < RoughTile::groups; ++group) {
+      const uint4 b = load_fragments(
+          columns + HalfPanel::offset(8 * group + lane() % 8, 2 * step + lane() / 8));
+      float* own = tile.values + 4 * group;
+      float4 sum = mma_halves(first, b.x, b.y, {own[0], own[1], own[2], own[3]});
+      sum = mma_halves(second, b.z, b.w, sum);
+      own[0] = sum.x, own[1] = sum.y, own[2] = sum.z, own[3] = sum.w;
+    }
+  }
+#endif
+}
+
 /// Multiplies the tiles of a TileRow in turn.
 class RoughDots {
  public:
@@ -41,42 +72,15 @@ class RoughDots {
   __device__ __forceinline__ void multiply_next(RoughTile& tile) {
     tile = {};
 #pragma unroll 1
-    for (int left = pairs_of_steps_; left > 1; left -= 2) add_steps<4>(panels_.next(), tile);
-    if (pairs_of_steps_ % 2 == 1) add_steps<2>(panels_.next(), tile);
+    for (int left = pairs_of_steps_; left > 1; left -= 2) add_panel<4>(tile);
+    if (pairs_of_steps_ % 2 == 1) add_panel<2>(tile);
   }
 
  private:
-  /// Each takes 16 features.
   template <int steps>
-  static __device__ __forceinline__ void add_steps(unsigned panel, RoughTile& tile) {
-    const unsigned columns = panel + HalfPanel::side_bytes;
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-    constexpr unsigned group = 8 * HalfPanel::point_bytes;
-    // The shuffle shows the compiler that a warp's lanes agree.
-    const unsigned rows = panel + __shfl_sync(~0U, threadIdx.x / 128, 0) * 8 * group;
-    wgmma::begin(tile.values);
-#pragma unroll
-    for (int step = 0; step < steps; ++step)
-      wgmma::multiply<true>({rows + 32 * step, group}, {columns + 32 * step, group}, tile.values);
-    wgmma::finish(tile.values);
-#else
-    const int row = threadIdx.x / 32 * 16 + lane() % 16;
-#pragma unroll
-    for (int step = 0; step < steps; step += 2) {
-      const uint4 first = load_fragments(panel + HalfPanel::offset(row, 2 * step + lane() / 16));
-      const uint4 second =
-          load_fragments(panel + HalfPanel::offset(row, 2 * step + 2 + lane() / 16));
-#pragma unroll
-      for (int group = 0; group < RoughTile::groups; ++group) {
-        const uint4 b = load_fragments(
-            columns + HalfPanel::offset(8 * group + lane() % 8, 2 * step + lane() / 8));
-        float* own = tile.values + 4 * group;
-        float4 sum = mma_halves(first, b.x, b.y, {own[0], own[1], own[2], own[3]});
-        sum = mma_halves(second, b.z, b.w, sum);
-        own[0] = sum.x, own[1] = sum.y, own[2] = sum.z, own[3] = sum.w;
-      }
-    }
-#endif
+  __device__ __forceinline__ void add_panel(RoughTile& tile) {
+    const unsigned panel = panels_.next();
+    add_rough_steps<steps>(panel, panel + HalfPanel::side_bytes, tile);
   }
 
   int pairs_of_steps_;

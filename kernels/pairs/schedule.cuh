@@ -79,7 +79,9 @@ void launch_tile_rows(Gpu& gpu, void (*kernel)(TileSchedule, Parameters...), con
   // Long rows of tiles spread the cost of starting a block. Short ones keep a small launch even,
   // and let the blocks that run together share wide points in L2.
   constexpr int64_t most_tile_features = 1024;
-  const int64_t fewest_blocks = int64_t{64} * gpu.properties().multiProcessorCount;
+  constexpr bool gains_from_length = requires { typename Mainloop::GainsFromLength; };
+  const int64_t fewest_blocks =
+      int64_t{gains_from_length ? 4 : 64} * gpu.properties().multiProcessorCount;
   TileSchedule schedule{grid, units};
   int64_t blocks = units.size() * (PairGrid::side / Mainloop::Tile::rows);
   for (int64_t length = PairGrid::side / tile_columns;

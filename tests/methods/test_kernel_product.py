@@ -42,6 +42,17 @@ def test_float32_vectors_beside_fewer_and_more_rows(backend, rows):
         assert_allclose(result["product"], kernel_values({}, x, right) @ v, rtol=0, atol=5e-5)
 
 
+@pytest.mark.parametrize(("features", "vectors"), [(5, 4), (20, 8), (5, 17), (40, 70)])
+def test_many_float32_vectors_keep_their_digits_at_any_scale(backend, features, vectors):
+    x = cloud(2300, features, dtype="float32")
+    scales = np.logspace(-25, 25, vectors, dtype="float32")
+    v = np.abs(cloud(2300, vectors, 2, "float32")) * scales
+    expected = kernel_values({}, x, x) @ v
+    for points in ({"x": x}, {"x": x[:200], "y": x}):
+        result = backend.run({**JOB, **saved(backend, **points, v=v)})
+        assert_allclose(result["product"], expected[: len(points["x"])], rtol=1e-6)
+
+
 def test_rows_on_three_ranks_in_little_memory(backend):
     x, y = cloud(3000, 20), cloud(300, 20, 1)
     job = {**JOB, **saved(backend, x=x, y=y)}

@@ -23,14 +23,20 @@ DeviceVectors<Real>::DeviceVectors(Device& device, const PointPair& points)
       std::max(rows_per_pass(view.rows), device.available(Memory::host) / 4 / (2 * 8 * view.rows));
   for (Interval rest{0, view.columns}; !rest.empty();) {
     const Interval entries = rest.take(length);
-    const std::vector<double> values = read_vectors(points, entries);
-    const std::vector<Real> rounded(values.begin(), values.end());
-    for (int64_t c = 0; c < view.rows; ++c) {
-      const int64_t first = c * entries.size();
+    std::vector<double> values = large_vector<double>(entries.size() * view.rows);
+    points.along_y ? points.along_y->read(entries, DType::f64, values.data())
+                   : void(std::ranges::fill(values, 1));
+    std::vector<Real> rounded = large_vector<Real>(values.size());
+    device.pool().for_each(view.rows, [&](int64_t c, int /*thread*/) {
       long double sum = 0;
-      for (int64_t j = 0; j < entries.size(); ++j) sum += std::abs(values[first + j]);
+      for (int64_t j = 0; j < entries.size(); ++j) {
+        sum += std::abs(values[j * view.rows + c]);
+        rounded[c * entries.size() + j] = static_cast<Real>(values[j * view.rows + c]);
+      }
       norms[c] += sum;
-      device.copy(buffer.data() + c * view.columns + entries.begin, &rounded[first],
+    });
+    for (int64_t c = 0; c < view.rows; ++c) {
+      device.copy(buffer.data() + c * view.columns + entries.begin, &rounded[c * entries.size()],
                   entries.size() * int64_t{sizeof(Real)});
     }
     device.synchronize("copying v to the device");
