@@ -16,8 +16,8 @@ struct ClusterSums {
   MatrixView<const Real> points;
   int64_t first_row = 0;
   const int64_t* labels = nullptr;
-  const double* distances = nullptr;
-  const double* weights = nullptr;  ///< null for ones
+  const double* distances = nullptr;  ///< a GPU can do without
+  const double* weights = nullptr;    ///< null for ones
   const Real* centres = nullptr;
   MatrixView<double> sums;
 
@@ -40,11 +40,15 @@ void add_to_clusters(Device& device, const ClusterSums<Real>& work);
 namespace cuda {
 template <class Real>
 void add_to_clusters(Device& device, const ClusterSums<Real>& work);
-}
+/// Takes 16 bytes and a little more for each row.
+template <class Real>
+void add_sorted_to_clusters(Device& device, const ClusterSums<Real>& work);
+}  // namespace cuda
 
 template <class Real>
 void add_to_clusters(Device& device, const ClusterSums<Real>& work) {
   if constexpr (has_cuda) {
+    if (work.distances == nullptr) return cuda::add_sorted_to_clusters(device, work);
     if (device.is_gpu()) return cuda::add_to_clusters(device, work);
   }
   cpu::add_to_clusters(device, work);

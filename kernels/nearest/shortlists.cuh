@@ -50,8 +50,10 @@ struct CandidateQueue {
     Candidate candidate;
     int row;
   };
-  /// What is left beside the panels. Compute 7.5 has nothing left.
-  static constexpr int bytes(int major) { return major >= 9 ? 12 << 10 : major == 8 ? 2 << 10 : 0; }
+  /// What is left beside the panels. Compute 7.5 has nothing left, and 8.6 and 12.0 have 3 KB.
+  static constexpr int bytes(int major) {
+    return major == 9 || major == 10 ? 12 << 10 : major >= 8 ? 2 << 10 : 0;
+  }
 
   __device__ explicit CandidateQueue(int queue_bytes)
       : count(static_cast<int*>(HalfPanels<true>::end())),
@@ -86,6 +88,11 @@ struct ListingLoop {
   static constexpr int shared_bytes(int major) {
     return HalfPanels<true>::shared_bytes(major) + CandidateQueue::bytes(major);
   }
+};
+
+/// Limits tighten along a row of tiles, so a long one lists fewer points.
+struct TighteningLoop : ListingLoop {
+  using GainsFromLength = void;
 };
 
 struct ListingRound {

@@ -188,15 +188,16 @@ void search_in_rounds(Gpu& gpu, const NearestProblem<Real>& problem, const Short
     const Interval columns =
         rest.take(rest.begin == 0 ? first_round : std::min<int64_t>(2 * rest.begin, 1 << 20));
     const PairGrid grid{lists.rows, columns.size()};
-    launch_tile_rows<ListingLoop>(
-        gpu, wants_one ? list_candidates<true> : list_candidates<false>, grid, {0, grid.units()},
-        features, lists,
-        {reinterpret_cast<const uint16_t*>(problem.x.out.coordinates),
-         reinterpret_cast<const uint16_t*>(problem.y.out.coordinates), features, columns.begin,
-         CandidateQueue::bytes(gpu.properties().major)});
+    const ListingRound round{reinterpret_cast<const uint16_t*>(problem.x.out.coordinates),
+                             reinterpret_cast<const uint16_t*>(problem.y.out.coordinates), features,
+                             columns.begin, CandidateQueue::bytes(gpu.properties().major)};
     if (wants_one) {
+      launch_tile_rows<TighteningLoop>(gpu, list_candidates<true>, grid, {0, grid.units()},
+                                       features, lists, round);
       cut_lists_to_least<<<ceil_div(lists.rows, threads), threads, 0, gpu.stream()>>>(lists);
     } else {
+      launch_tile_rows<ListingLoop>(gpu, list_candidates<false>, grid, {0, grid.units()}, features,
+                                    lists, round);
       cut_lists<<<lists.rows, 32, lists.capacity * sizeof(unsigned), gpu.stream()>>>(lists);
     }
   }

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 
@@ -107,3 +108,30 @@ def test_a_report_colours_scores_by_cluster_or_label(sunder):
         sunder.call("report", "job.h5")
         page = (sunder.folder / "job.html").read_text().split("Scores")[1].split("</svg>")[0]
         assert len({part[:7] for part in page.split('r="2.5" fill="')[1:]}) == colours
+
+
+@pytest.mark.parametrize(
+    ("dtype", "features", "k", "offset"),
+    [("f4", 128, 300, 0), ("f4", 17, 5, 1e4), ("f8", 200, 129, 1e9), ("f4", 64, 1, 0)],
+)
+def test_many_features_with_near_ties_and_far_rows(backend, dtype, features, k, offset):
+    random = np.random.default_rng(k)
+    centres = random.integers(-40, 40, (k, features)) / 8
+    # Rows at and near the middle of two centres, which float16 cannot decide.
+    x = centres[random.integers(k, size=(2, 3000))].mean(0)
+    x[1000:] += random.integers(-8, 9, (2000, features)) * 2.0 ** random.integers(-9, 0, (2000, 1))
+    x[-3:] *= 2**14
+    x, centres = (x + offset).astype(dtype), (centres + offset).astype(dtype)
+    weights = random.integers(1, 4, len(x))
+    for name, values in {"x": x, "init": centres, "weights": weights}.items():
+        np.save(backend.folder / f"{name}.npy", values)
+    job = {"job": "kmeans", "x": "x.npy", "init": "init.npy", "weights": "weights.npy", "k": k}
+    result = backend.run(job | {"max_iterations": 1})
+
+    labels = cdist(x, centres, "sqeuclidean").argmin(1)
+    shares = (labels == np.arange(k)[:, None]) * weights
+    moved = offset + shares @ (x.astype(float) - offset) / shares.sum(1, keepdims=True)
+    assert_allclose(result["centers"], moved, rtol=np.finfo(dtype).eps, atol=1e-9)
+    squares = cdist(x, result["centers"], "sqeuclidean")
+    assert result["labels"].tolist() == squares.argmin(1).tolist()
+    assert_allclose(result.attrs[""]["inertia"], weights @ squares.min(1), rtol=1e-12)

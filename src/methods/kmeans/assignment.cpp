@@ -55,7 +55,7 @@ class Passes final : public Assignment {
     using Sums = ClusterSums<double>;
     const int64_t width = d_ + Sums::extras;
     std::vector<double> sums =
-        pass(centres, k_ * width,
+        pass(centres, k_ * width, false,
              [&](const Labeller::Block& block, double* to) { labeller_->add_to_sums(block, to); });
     labeller_->finish_sums(sums, centres);
     Clusters clusters;
@@ -74,7 +74,7 @@ class Passes final : public Assignment {
   std::vector<RankedRow> top_rows(const Centres& centres, int64_t count,
                                   const std::function<double(const RankedRow&)>& key_of) override {
     std::vector<RankedRow> top;
-    pass(centres, 1, [&](const Labeller::Block& labelled, double*) {
+    pass(centres, 1, true, [&](const Labeller::Block& labelled, double*) {
       const Interval block = labelled.rows;
       const std::vector<int64_t> labels = download(device_, labels_.data(), block.size());
       const std::vector<double> distances = download(device_, distances_.data(), block.size());
@@ -118,19 +118,23 @@ class Passes final : public Assignment {
     const int64_t rows = std::min(ceil_div(x_.rows(), runner_.rank_count()),
                                   1024 + static_cast<int64_t>(per_launch));
     return block_rows(device_, rows, Labeller::bytes_per_row(x_, k_),
-                      device_.is_gpu() ? 512 << 20 : 16 << 20);
+                      !device_.is_gpu() ? 16 << 20
+                      : is_thin(x_)     ? 512 << 20
+                                        : 4LL << 30);
   }
 
   /// `add` is called once a block's labels and distances are queued.
-  std::vector<double> pass(const Centres& centres, int64_t length,
+  std::vector<double> pass(const Centres& centres, int64_t length, bool wants_distances,
                            const std::function<void(const Labeller::Block&, double*)>& add) {
     labeller_->set_centres(centres);
     const Buffer<double> sums(device_, length);
     last_.centres = centres;
     last_.rows = 0;
     const auto assign = [&](Interval rows, double* to) {
-      const Labeller::Block block{rows, weight_rows_ ? weight_rows_->rows(rows).data : nullptr,
-                                  labels_.data(), distances_.data()};
+      const Labeller::Block block{
+          rows,           weight_rows_ ? weight_rows_->rows(rows).data : nullptr,
+          labels_.data(), distances_.data(),
+          true,           wants_distances};
       labeller_->label(block);
       add(block, to);
       if (last_.labels.size() == 0) return;

@@ -1,6 +1,7 @@
 #include "methods/kmeans/labeller.hpp"
 
 #include "kernels/clusters/clusters.hpp"
+#include "kernels/clusters/rough_labels.hpp"
 #include "kernels/dense/elementwise.hpp"
 #include "kernels/nearest/nearest.hpp"
 #include "kernels/sparse/clusters.hpp"
@@ -20,23 +21,34 @@ class DenseLabeller final : public Labeller {
       : device_(device), x_(x), k_(k), centres_(device, k * x.columns()) {}
 
   void set_block(int64_t rows) override {
-    block_ = rows;
+    constexpr int64_t most_searched = 1 << 18;
+    searched_at_once_ = std::min(rows, most_searched);
     const bool stays =
         fits_easily(device_, static_cast<double>(x_.rows()) * x_.columns() * sizeof(Real));
     source_ = stays ? std::make_unique<RowSource<Real>>(device_, x_)
                     : std::make_unique<RowSource<Real>>(device_, x_, rows);
+    if constexpr (has_cuda) {
+      if (device_.is_gpu() && cuda::RoughLabels<Real>::serves(device_, k_, x_.columns(), rows))
+        rough_.emplace(device_, k_, x_.columns(), rows, searched_at_once_);
+    }
   }
 
   void set_centres(const std::vector<double>& centres) override {
     upload(device_, centres_.data(), std::vector<Real>(centres.begin(), centres.end()));
     search_.reset();
-    search_ = std::make_unique<NearestSearch<Real>>(
-        device_, MatrixView<const Real>{centres_.data(), k_, x_.columns()}, 1, block_,
-        NearestSettings{.queries = x_.rows()});
+    const MatrixView<const Real> view{centres_.data(), k_, x_.columns()};
+    search_ = std::make_unique<NearestSearch<Real>>(device_, view, 1, searched_at_once_,
+                                                    NearestSettings{.queries = x_.rows()});
+    if constexpr (has_cuda) {
+      if (rough_) rough_->set_centres({centres.data(), k_, x_.columns()}, view);
+    }
   }
 
   void label(const Block& block) override {
     points_ = source_->rows(block.rows);
+    if constexpr (has_cuda) {
+      if (is_rough(block)) return rough_->label(points_, *search_, block.labels);
+    }
     search_->find(points_, -1, {block.labels, block.distances});
   }
 
@@ -44,20 +56,23 @@ class DenseLabeller final : public Labeller {
     add_to_clusters(device_, ClusterSums<Real>{points_,
                                                block.rows.begin,
                                                block.labels,
-                                               block.distances,
+                                               is_rough(block) ? nullptr : block.distances,
                                                block.weights,
                                                centres_.data(),
                                                {sums, k_, x_.columns() + extras}});
   }
 
  private:
+  bool is_rough(const Block& block) const { return rough_ && !block.wants_distances; }
+
   Device& device_;
   const Array& x_;
   int64_t k_;
-  int64_t block_ = 0;
+  int64_t searched_at_once_ = 0;
   Buffer<Real> centres_;
   std::unique_ptr<RowSource<Real>> source_;
   std::unique_ptr<NearestSearch<Real>> search_;
+  std::optional<cuda::RoughLabels<Real>> rough_;
   MatrixView<const Real> points_;
 };
 
@@ -75,8 +90,7 @@ class SparseLabeller final : public Labeller {
 
   void set_block(int64_t rows) override {
     squares_ = Buffer<double>(device_, rows * k_);
-    blocks_ = std::make_unique<SparseBlocks>(
-        device_, [this](Interval block) { return shift_(x_.sparse_rows(block)); }, 16 * k_ * d_);
+    blocks_ = std::make_unique<SparseBlocks>(device_, x_, std::cref(shift_), 16 * k_ * d_);
   }
 
   void set_centres(const std::vector<double>& centres) override {

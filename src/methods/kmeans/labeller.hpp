@@ -26,6 +26,8 @@ class Labeller {
     int64_t* labels = nullptr;
     double* distances = nullptr;
     bool recurs = true;  ///< later passes take the same rows
+    /// Otherwise they may be left unwritten, and only add_to_sums() may follow.
+    bool wants_distances = false;
   };
   virtual void label(const Block& block) = 0;
   /// Adds the block that was just labelled to as many sums as ClusterSums has.
