@@ -122,7 +122,7 @@ def test_lists_of_any_parameter_are_cross_validated(backend, solver):
 
 @pytest.mark.parametrize(
     ("centres", "features", "rows", "ranks"),
-    [(100, 6, 2600, 3), (900, 6, 7800, 1), (300, 2, 2600, 1)],
+    [(100, 6, 2600, 3), (900, 6, 7800, 1), (900, 6, 7800, 2), (900, 2, 7800, 1), (300, 2, 2600, 1)],
 )
 def test_centres_minimize_the_same_loss(backend, centres, features, rows, ranks):
     x = np.resize(X[:, :features], (rows, features)) + np.random.default_rng(1).normal(

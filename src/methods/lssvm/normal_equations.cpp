@@ -8,6 +8,7 @@
 #include "kernels/dense/elementwise.hpp"
 #include "methods/derived_arrays.hpp"
 #include "methods/lssvm/centres.hpp"
+#include "methods/lssvm/rough_pass.hpp"
 #include "methods/row_source.hpp"
 #include "methods/sparse/points.hpp"
 #include "methods/verification.hpp"
@@ -74,21 +75,18 @@ class DeviceEquations final : public NormalEquations {
     const Buffer<double> vectors(device_, unwhitened(z));
     const Buffer<double> sums(device_, vectors.size());
     const MatrixView<double> rows_of_z{vectors.data(), targets_, m_ + 1};
-    all_.pass(
-        sums, [&](Interval block, MatrixView<double> features, const double* roots, double* to) {
-          const MatrixView<double> errors{errors_.data(), targets_, block.size()};
-          if (with_targets)
-            elementwise(device_, Convert{target_rows_.rows(block), errors.data, DType::f64, true});
-          dense_->multiply(-1, rows_of_z, features, with_targets ? 1 : 0, errors);
-          for (int twice = 0; twice < 2; ++twice)
-            elementwise(device_, Rescale{errors, nullptr, roots});
-          dense_->multiply(1, errors, transposed(features), 1, {to, targets_, m_ + 1});
-        });
+    if (rough_ && !with_targets && !is_close(*rough_, rows_of_z.as_const())) rough_.reset();
+    const bool is_rough = rough_ && !with_targets;
+    is_rough ? rough_->multiply(rows_of_z.as_const(), sums.data())
+             : add_residuals(rows_of_z, with_targets, sums);
     whitening_.value().solve_lower({sums.data(), targets_, m_ + 1});
     Vectors found = sums.download();
-    for (int64_t at = 0; at < std::ssize(z); ++at) found[at] -= at % (m_ + 1) < m_ ? z[at] : 0;
+    for (int64_t at = 0; at < std::ssize(z); ++at)
+      found[at] = (is_rough ? -found[at] : found[at]) - (at % (m_ + 1) < m_ ? z[at] : 0);
     return found;
   }
+
+  bool forbid_rough_products() override { return std::exchange(rough_, nullptr) != nullptr; }
 
   Vectors unwhitened(const Vectors& z) override {
     const Buffer<double> values(device_, z);
@@ -118,15 +116,21 @@ class DeviceEquations final : public NormalEquations {
           pairing_(owner.centres_->paired_with(*points_, owner.block_)),
           root_rows_(owner.device_, *roots_, owner.block_) {}
 
-    /// `add` gets each block's Φᵀ.
+    const Array& roots() const { return *roots_; }
+    /// A block's Φᵀ, before whitening. It lasts until the next call.
+    MatrixView<double> features_of(Interval block) {
+      const MatrixView<double> features{owner_.features_.data(), owner_.m_ + 1, block.size()};
+      pairing_(block, features.row_block({0, owner_.m_}), owner_.turned_.data());
+      owner_.device_.copy(features.row(owner_.m_), owner_.ones_.data(),
+                          block.size() * int64_t{sizeof(double)});
+      return features;
+    }
+
     void pass(const Buffer<double>& sums,
               const std::function<void(Interval, MatrixView<double>, const double* roots,
                                        double* to)>& add) {
       const auto add_block = [&](Interval block, double* to) {
-        const MatrixView<double> features{owner_.features_.data(), owner_.m_ + 1, block.size()};
-        pairing_(block, features.row_block({0, owner_.m_}), owner_.turned_.data());
-        owner_.device_.copy(features.row(owner_.m_), owner_.ones_.data(),
-                            block.size() * int64_t{sizeof(double)});
+        const MatrixView<double> features = features_of(block);
         add(block, features, root_rows_.rows(block).data, to);
       };
       owner_.runner_.accumulate_unsaved(
@@ -140,6 +144,38 @@ class DeviceEquations final : public NormalEquations {
     Centres::Pairing pairing_;
     RowSource<double> root_rows_;
   };
+
+  void add_residuals(MatrixView<double> rows_of_z, bool with_targets, const Buffer<double>& sums) {
+    all_.pass(
+        sums, [&](Interval block, MatrixView<double> features, const double* roots, double* to) {
+          const MatrixView<double> errors{errors_.data(), targets_, block.size()};
+          if (with_targets)
+            elementwise(device_, Convert{target_rows_.rows(block), errors.data, DType::f64, true});
+          dense_->multiply(-1, rows_of_z, features, with_targets ? 1 : 0, errors);
+          for (int twice = 0; twice < 2; ++twice)
+            elementwise(device_, Rescale{errors, nullptr, roots});
+          dense_->multiply(1, errors, transposed(features), 1, {to, targets_, m_ + 1});
+        });
+  }
+
+  /// Collective: whether float32 gives the first rows' decision values to three digits. Nearly
+  /// equal centres make alpha large, and then it does not.
+  bool is_close(RoughPass& rough, MatrixView<const double> model) {
+    const Interval rows{0, std::min(block_, rough.block())};
+    const MatrixView<double> values = rough.decide(model, rows);
+    const std::vector<double> rounded = download(device_, values.data, targets_ * rows.size());
+    dense_->multiply(1, model, all_.features_of(rows), 0, values);
+    const std::vector<double> exact = download(device_, values.data, targets_ * rows.size());
+    bool are_close = true;
+    for (int64_t first = 0; first < std::ssize(exact); first += rows.size()) {
+      double error = 0;
+      double size = 0;
+      for (int64_t at = first; at < first + rows.size(); ++at)
+        error += std::abs(rounded[at] - exact[at]), size += std::abs(exact[at]);
+      are_close = are_close && error <= 1e-3 * size;
+    }
+    return runner_.least(are_close ? 1 : 0) == 1;
+  }
 
   MatrixView<double> square(const Buffer<double>& buffer) const {
     return {buffer.data(), m_ + 1, m_ + 1};
@@ -205,6 +241,9 @@ class DeviceEquations final : public NormalEquations {
     std::vector<double> added = download(device_, features_.data(), m_ + 1);
     for (int64_t i = 0; i <= m_; ++i) added[i] = added[i] * jitter_ * m_ + (i < m_ ? 1 : 1e-200);
     add_to_diagonal(gram_, added);
+    // Without a sample P is H, and one step is enough.
+    if (sample && RoughPass::suits(runner_, problem_))
+      rough_ = std::make_unique<RoughPass>(runner_, *dense_, problem_, all_.roots());
   }
 
   Runner& runner_;
@@ -225,6 +264,7 @@ class DeviceEquations final : public NormalEquations {
   Buffer<double> errors_;
   Rows all_;
   RowSource<double> target_rows_;
+  std::unique_ptr<RoughPass> rough_;
   Stage stage_ = Stage::start;
   /// Nearly equal centres make their K singular to within rounding. Its diagonal grows by this
   /// share of its trace: ten times what rounding each entry can take from an eigenvalue.

@@ -15,8 +15,10 @@ class NormalEquations {
   /// Works on P for a while.
   virtual StepwiseCholesky::State prepare() = 0;
   virtual Vectors precondition(const Vectors& residuals) = 0;
-  /// The right side less H z, or without `with_targets` only -H z.
+  /// The right side less H z, or without `with_targets` only -H z, which may come from float32.
   virtual Vectors residuals(const Vectors& z, bool with_targets) = 0;
+  /// Returns whether they were allowed.
+  virtual bool forbid_rough_products() = 0;
   /// Alpha and the bias.
   virtual Vectors unwhitened(const Vectors& z) = 0;
 };

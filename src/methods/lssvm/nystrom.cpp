@@ -5,7 +5,8 @@
 //
 // Conjugate gradients solve that. A product with H is a pass over the rows in blocks, which ranks
 // share, so memory is that of 2 M² numbers however many rows there are. The preconditioner P is H
-// with a sample of the rows in place of all; for few centres it is H itself.
+// with a sample of the rows in place of all; for few centres it is H itself. The steps may take
+// their products in float32 (rough_pass.cpp).
 //
 // Invariant: a solve ends only on a residual r that was computed afresh. The remaining step is
 // about d = P⁻¹ r, and r's size is that of the step's effect on the fitted values, relative to the
@@ -83,6 +84,9 @@ class NystromSolve {
     if (!measures) return Iteration::Outcome::go_on;
     if (!std::isfinite(solution_.residual)) return give_up(Outcome::not_finite);
     if (solution_.residual <= options_.tolerance) return finish();
+    // Rough products that have not gained a digit are too rough for this system.
+    if (!(solution_.residual < least_measured_ / 10) && equations.forbid_rough_products())
+      least_measured_ = HUGE_VAL;
     restarts_without_gain_ =
         solution_.residual < least_measured_ / 2 ? 0 : restarts_without_gain_ + 1;
     least_measured_ = std::min(least_measured_, solution_.residual);
