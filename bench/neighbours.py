@@ -1,5 +1,6 @@
-"""Whole calls for neighbours and k-means, beside faiss, SciPy, scikit-learn and torch."""
+"""Whole calls for neighbours and k-means, beside faiss, SciPy, scikit-learn, FlashLib and torch."""
 
+import functools
 import os
 from typing import Any
 
@@ -58,55 +59,59 @@ def cpu_kmeans() -> None:
     report("k-means, 200k × 128, 1,024 centres, 5 iterations", times[0], "scikit-learn", times[1])
 
 
-def beside_torch(name: str, x: Any, k: int, metric: str = "euclidean") -> None:
-    """The peer is timed on a few rows."""
+def beside_flashlib(name: str, x: Any, k: int, metric: str = "euclidean") -> None:
+    """The peer compares all pairs in TF32, so it is timed on a part of the rows, and is inexact."""
     import torch
+    from flashlib import flash_knn
 
-    rows = 2**30 // len(x)
+    rows = min(len(x), 2**35 // len(x))
     points = torch.nn.functional.normalize(x) if metric == "cosine" else x
 
-    def by_torch() -> Any:
-        return torch.cdist(points[:rows], points).topk(k + 1, largest=False)
+    def theirs() -> Any:
+        return flash_knn(points[:rows], points, k + 1)[1]
 
     def ours() -> Any:
         return sunder.nearest(x, k=k, metric=metric)[0]
 
-    exact = torch.cdist(points[:99].double(), points.double()).topk(k + 1, largest=False)[0][:, 1:]
-    assert torch.allclose(ours()[:99].double(), exact**2 / 2 if metric == "cosine" else exact, 1e-4)
-    work = f"{k} nearest, {len(x):,} × {x.shape[1]}, {name}"
-    report(work, gpu_seconds(ours, 1), "tiled torch", gpu_seconds(by_torch, 1) * len(x) / rows)
+    exact, indices = torch.cdist(points[:200].double(), points.double()).topk(k + 1, largest=False)
+    exact = exact[:, 1:] ** 2 / 2 if metric == "cosine" else exact[:, 1:]
+    assert torch.allclose(ours()[:200].double(), exact, 1e-4)
+    found = (theirs()[:200, :, None] == indices[:, None, 1:]).any(1).double().mean()
+    work, note = f"{k} nearest, {len(x):,} × {x.shape[1]}, {name}", f"it finds {found:.1%}"
+    report(work, gpu_seconds(ours, 3), "FlashLib", gpu_seconds(theirs, 1) * len(x) / rows, note)
 
 
 def gpu_neighbours() -> None:
     import torch
 
-    beside_torch("uniform", torch.rand(3_000_000, 3, device="cuda"), 16)
-    beside_torch("clustered", torch.from_numpy(clustered(3_000_000, 3)).cuda(), 16)
-    beside_torch("normal", torch.randn(500_000, 128, device="cuda"), 100)
+    beside_flashlib("uniform", torch.rand(3_000_000, 3, device="cuda"), 16)
+    beside_flashlib("clustered", torch.from_numpy(clustered(3_000_000, 3)).cuda(), 16)
+    beside_flashlib("normal", torch.randn(500_000, 128, device="cuda"), 100)
     for metric in ("euclidean", "cosine"):
-        beside_torch(metric, torch.randn(300_000, 768, device="cuda"), 10, metric)
+        beside_flashlib(metric, torch.randn(300_000, 768, device="cuda"), 10, metric)
 
 
 def gpu_kmeans() -> None:
     import torch
+    from flashlib import flash_kmeans
 
     x = torch.randn(4_000_000, 128, device="cuda")
 
-    def by_torch() -> Any:
-        centres = x[:1024].clone()
-        for _ in range(20):
-            labels = torch.cat([torch.cdist(part, centres).argmin(1) for part in x.split(500_000)])
-            centres = (
-                torch.zeros_like(centres).index_add_(0, labels, x) / labels.bincount()[:, None]
-            )
-        return centres
+    def misplaced(labels: Any, centres: Any) -> float:
+        nearest = torch.cdist(x[:100_000].double(), centres.double()).argmin(1)
+        return float((nearest != labels[:100_000]).double().mean())
 
     def ours() -> Any:
-        return sunder.KMeans(1024, init=x[:1024], max_iter=20, tol=0).fit(x).cluster_centers_
+        return sunder.KMeans(1024, init=x[:1024], max_iter=20, tol=0).fit(x)
 
-    assert (torch.as_tensor(ours()).cuda() - by_torch()).abs().median() < 0.02
+    model = ours()
+    assert misplaced(model.labels_, model.cluster_centers_) == 0
+    fit = functools.partial(flash_kmeans, x, 1024, init_centroids=x[None, :1024])
+    labels, centres, _ = fit(max_iters=20)
+    assert abs((x - centres[labels.long()]).square().sum(dtype=float) / model.inertia_ - 1) < 1e-3
+    note = f"it misplaces {misplaced(fit(max_iters=1)[0], x[:1024]):.2%} of the rows"
     work = "k-means, 4M × 128, 1,024 centres, 20 iterations"
-    report(work, gpu_seconds(ours, 1), "torch", gpu_seconds(by_torch, 1))
+    report(work, gpu_seconds(ours, 3), "FlashLib", gpu_seconds(lambda: fit(max_iters=20), 3), note)
 
 
 if __name__ == "__main__":

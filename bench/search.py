@@ -143,7 +143,7 @@ def gpu_markers() -> None:
 
 
 def gpu_unions() -> None:
-    density = np.where(np.isin(np.arange(2000), PLANTED), 0.33, 0.3)
+    density = np.where(np.isin(np.arange(2000), PLANTED), 0.35, 0.3)
     sets = np.random.default_rng(0).random((2000, 8192)) < density[:, None]
     forms = {
         "words": (
