@@ -22,10 +22,10 @@ void join_neighbours(std::vector<MatchSpan>& spans) {
 
 }  // namespace
 
-PartialResult Searcher::search(Interval positions, Request request) {
+PartialResult Searcher::search(const Window& window, Interval positions, Request request) {
   PartialResult all;
   for (Interval rest = positions; !rest.empty() && !all.fault;) {
-    const Segment segment = query_.window.segment(rest);
+    const Segment segment = window.segment(rest);
     all.merge(search_segment(segment, request), request.keep);
     join_neighbours(all.spans);
     rest.begin = segment.positions.end;

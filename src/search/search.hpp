@@ -25,7 +25,11 @@ class Searcher {
   virtual ~Searcher() = default;
 
   /// The result's spans are what it covers: all of `positions`, unless it stopped early.
-  PartialResult search(Interval positions, Request request);
+  PartialResult search(Interval positions, const Request& request) {
+    return search(query_.window, positions, request);
+  }
+  /// In another window of the query's space.
+  PartialResult search(const Window& window, Interval positions, Request request);
   /// In order. This takes a bit for each position, so it suits matches that lie close together.
   std::vector<int64_t> first_matches(Interval positions, int64_t most);
   /// A number of tuples that is quick to search, whatever the formula.

@@ -143,6 +143,21 @@ def test_stops_and_kills_change_nothing_and_show_the_best_with_a_bound(sunder):
     assert_array_equal(sunder.resume(job, ranks=3)["best/tuples"], expected["best/tuples"])
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize(("ranks", "threads"), [(1, 1), (1, 4), (3, 1)])
+def test_a_gpu_finishes_a_proof_whose_bounds_rule_out_nothing(on_gpu, ranks, threads):
+    """Only tuples of multiples of 11 score above 0, which no bound sees. A CPU would take hours."""
+    job = {"job": "combinations", "space": {"n": 100, "k": 8}, "count_matches": False, "keep": 30}
+    job["where"] = "sum(c) >= 40"
+    job["maximize"] = "(sum(i * 7 % 11 for i in c) * 5 % 83 == 0) * (sum(c) * 37 % 101)"
+    result = on_gpu.run(job, "--verify", "--threads", threads, ranks=ranks)
+    scored = [(sum(c) * 37 % 101, c) for c in combinations(range(0, 100, 11), 8)]
+    expected = sorted(scored, key=lambda one: -one[0])[:30]
+    assert (
+        list(zip(result["best/scores"], map(tuple, result["best/tuples"]), strict=True)) == expected
+    )
+
+
 @pytest.mark.parametrize(("n", "k"), [(60, 12), (300, 40)])
 def test_the_first_matches_end_the_search(backend, n, k):
     job = {"job": "combinations", "space": {"n": n, "k": k}, "where": "sum(c) % 2 == 0", "limit": 3}

@@ -25,6 +25,12 @@ bool Graph::is(Id id, Word value) const {
   return is_constant(id) && !is_real(id) && terms_[id].payload == value;
 }
 
+bool Graph::rounds_alike(Id id) const {
+  const Term& term = terms_[id];
+  if (term.op != Op::math) return term.op != Op::helper;
+  return (math_functions()[term.payload].traits & MathFunction::exact) != 0;
+}
+
 std::vector<Range> Graph::ranges_of(const std::vector<Id>& ids) const {
   std::vector<Range> ranges(ids.size());
   std::ranges::transform(ids, ranges.begin(), [&](Id id) { return terms_[id].range; });

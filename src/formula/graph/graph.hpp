@@ -122,6 +122,8 @@ class Graph {
   bool is(Id id, Word value) const;
   bool is_real(Id id) const { return terms_[id].type == Type::real; }
   bool is_boolean(Id id) const { return !is_real(id) && terms_[id].range.within(0, 1); }
+  /// Whether the term's own operation gives the same bits on a CPU and a GPU.
+  bool rounds_alike(Id id) const;
   std::vector<Range> ranges_of(const std::vector<Id>& ids) const;
   /// The interpreter's code for a term that is computed from its arguments; null for a helper.
   Kernel kernel(const Term& term) const;

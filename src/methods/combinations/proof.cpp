@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "kernels/pairs/sample.hpp"
+#include "methods/combinations/wide_ends.hpp"
 #include "search/proof/descent.hpp"
 #include "search/proof/runs.hpp"
 
@@ -24,17 +25,21 @@ constexpr int64_t nodes_of_dive = 2000;
 constexpr double seconds_of_dive = 0.02;
 /// Enough that a thread seldom finds none left.
 constexpr size_t runs_per_thread = 4;
+/// About what compiling its kernels takes.
+constexpr double seconds_without_gpu = 0.5;
 constexpr size_t runs_for_parts = 4096;
 
 class Proof {
  public:
-  Proof(const Problem& problem, search::ProofModel& model, ThreadPool& pool, int64_t keep)
+  Proof(const Problem& problem, search::ProofModel& model, Device& device, int64_t keep)
       : problem_(problem),
         model_(model),
-        pool_(pool),
+        pool_(device.pool()),
         keep_(keep),
         incumbents_(keep),
-        descents_(pool.size()) {
+        descents_(pool_.size()) {
+    if (device.is_gpu() && WideEnds::suits(problem.query))
+      wide_ends_.emplace(device, problem.query, incumbents_, keep);
     model.prepare();
     root_bound_ = model.root_bound();
   }
@@ -147,7 +152,10 @@ class Proof {
         if (index > 0 && clock.seconds() > seconds) return;
         std::optional<search::Descent>& held = descents_[thread];
         search::Descent& descent = held ? *held : held.emplace(model_, incumbents_);
-        is_finished[index] = descent.search(runs[index], clock, seconds) ? 1 : 0;
+        const bool is_helped = wide_ends_ && age_.seconds() > seconds_without_gpu;
+        is_finished[index] =
+            static_cast<char>(is_helped ? wide_ends_->search(descent, runs[index], clock, seconds)
+                                        : descent.search(runs[index], clock, seconds));
       });
       std::erase_if(runs,
                     [&](const Subtrees& run) { return is_finished[&run - runs.data()] != 0; });
@@ -176,6 +184,8 @@ class Proof {
   int64_t keep_;
   search::Incumbents incumbents_;
   std::vector<std::optional<search::Descent>> descents_;
+  std::optional<WideEnds> wide_ends_;
+  Stopwatch age_;
   double root_bound_ = 0;
   Bytes first_;
 };
@@ -184,7 +194,7 @@ class Proof {
 
 std::vector<Solution> prove_best(const Problem& problem, search::ProofModel& model, Runner& runner,
                                  const std::string& phase, int64_t keep) try {
-  Proof proof(problem, model, runner.device().pool(), keep);
+  Proof proof(problem, model, runner.device(), keep);
   const Bytes first = runner.once(phase + "/first", [&] { return proof.first_solutions(); });
   return search::decode_solutions(proof.merge(first, runner.search_tree(proof.work(phase, first))));
 } catch (const search::FaultyTuple& faulty) {

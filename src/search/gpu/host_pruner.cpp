@@ -9,15 +9,11 @@ std::unique_ptr<Stages> HostPruner::stages_for(const Query& query, const Plan& p
   // Smaller subtrees are visited too, since a run of them may add up.
   constexpr int64_t finest_share = 64;
   const TupleTree& tree = query.window.tree();
-  const auto differs_on_cpu = [&](Id id) {
-    const formula::Term& term = query.graph[id];
-    if (term.op != formula::Op::math) return term.op == formula::Op::helper;
-    return (formula::math_functions()[term.payload].traits & formula::MathFunction::exact) == 0;
-  };
+  const auto rounds_alike = [&](Id id) { return query.graph.rounds_alike(id); };
   int depth = 0;
   while (depth + 1 < tree.size() &&
          tree.subtree(depth, tree.least_item(depth)) >= least / finest_share &&
-         std::ranges::none_of(query.graph.needed(plan.bounds[depth].terms()), differs_on_cpu)) {
+         std::ranges::all_of(query.graph.needed(plan.bounds[depth].terms()), rounds_alike)) {
     ++depth;
   }
   if (depth == 0 || query.window.count() < least) return nullptr;

@@ -6,7 +6,7 @@
 
 #include "base/file.hpp"
 #include "device/runtime_compiler.hpp"
-#include "sample_formulas.hpp"
+#include "sample_queries.hpp"
 #include "search/gpu/source.hpp"
 
 namespace sunder::search::gpu {
@@ -25,21 +25,6 @@ class GeneratedCuda : public testing::Test {
 
   std::string cache_;
 };
-
-Query query_of(const std::vector<Space>& factors, const std::string& where,
-               const std::string& objective, const std::string& helpers = "") {
-  Query query{.window = {factors, 0, count_product(factors).get_si()},
-              .helpers = formula::read_helpers(helpers)};
-  formula::Compiler compiler(query.helpers);
-  query.items = item_terms(compiler.graph(), query.window.tree());
-  formula::bind_samples(compiler, query.items, static_cast<int>(factors.back().n));
-  query.where = compiler.lower_condition({"where", where}).value.id;
-  const formula::Formula score = compiler.lower_number({"objective", objective});
-  query.objective = query.score = score.value.id;
-  query.fault = compiler.any_fault(score.faults);
-  query.graph = compiler.graph();
-  return query;
-}
 
 /// Returns the block that was chosen, or 0 if threads walk no suffixes.
 int expect_compiles(Query query, int capability) {
