@@ -51,6 +51,12 @@ std::unique_ptr<Device> open(int index, const Context& context, int sharers) {
   return std::make_unique<Gpu>(index, context, sharers);
 }
 
+int current() {
+  int index = 0;
+  cudaGetDevice(&index);
+  return index;
+}
+
 std::string versions() {
   return fmt::format("runtime {}, driver {}", version_text(CUDART_VERSION),
                      driver_version() == 0 ? "none" : version_text(driver_version()));

@@ -7,6 +7,7 @@ namespace sunder::cuda {
 
 GpuSurvey survey();
 std::unique_ptr<Device> open(int index, const Context& context, int sharers);
+int current();
 /// "runtime 13.0, driver 13.0"
 std::string versions();
 

@@ -54,8 +54,15 @@ Machine open_machine(Context context, const MachineChoice& choice) {
   }
 
   context.limits = limits_for(context.limits, seat);
-  const int gpu = choice.gpu >= 0 ? choice.gpu : seat.gpu;
-  Machine machine{seat.gpu < 0 ? open_cpu(context) : open_gpu(gpu, context, seat.gpu_sharers)};
+  Machine machine;
+  if (seat.gpu < 0) {
+    machine.device = open_cpu(context);
+  } else {
+    // Several ranks have agreed on their GPUs. One alone avoids those of other runs.
+    const int gpu = choice.gpu >= 0 || ranks.size() == 1 ? choice.gpu : seat.gpu;
+    machine.claim = std::make_unique<GpuClaim>(survey.gpus, gpu);
+    machine.device = open_gpu(machine.claim->index(), context, seat.gpu_sharers);
+  }
   machine.sums = mpi_sums(ranks, *machine.device);
   if (ranks.size() > 1 &&
       (choice.collectives == "nccl" ||

@@ -12,7 +12,7 @@ namespace sunder {
 struct MachineChoice {
   std::string device = "auto";       ///< or "cuda", "cpu"
   std::string collectives = "auto";  ///< or "nccl", "mpi"
-  int gpu = -1;                      ///< in CUDA's order; -1 gives each rank of a node its own
+  int gpu = -1;                      ///< in CUDA's order; -1 spreads ranks and runs over a node
 };
 
 /// How to run one job.
