@@ -26,9 +26,13 @@ endif()
 if(SUNDER_CUDA AND CMAKE_CUDA_COMPILER)
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version)
 endif()
-if(nvcc_version MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
-  # The newest is also kept as PTX, which later cards compile when they load it.
-  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU generations to build for")
+if(nvcc_version MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12)
+  # Hopper is also kept as PTX, which cards without code of their own compile when they load it.
+  set(generations 75-real 80-real 90)
+  if(CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12.8)
+    list(APPEND generations 100-real 120-real) # Blackwell in servers, and in workstations
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES "${generations}" CACHE STRING "GPU generations to build for")
   enable_language(CUDA)
   # Hopper's fastest instructions need the target 90a, which later cards cannot run. Older CMake
   # refuses that name until here.
