@@ -6,6 +6,7 @@
 
 #include "comm/communicator.hpp"
 #include "engine/store/background_writer.hpp"
+#include "engine/store/lustre.hpp"
 #include "engine/store/result_store.hpp"
 #include "engine/store/workspace.hpp"
 
@@ -63,7 +64,9 @@ class Hdf5Store final : public ResultStore {
 
  private:
   Draft& draft() {
-    if (!draft_) draft_.emplace(workspace_.draft(), layout_);
+    if (draft_) return *draft_;
+    draft_.emplace(workspace_.draft(), layout_);
+    if (layout_.length == 0) create_striped_on_lustre(workspace_.draft());
     return *draft_;
   }
 
