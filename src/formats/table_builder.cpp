@@ -66,7 +66,7 @@ void TableBuilder::append(const std::vector<ColumnValues>& columns) {
     for (int64_t row = rows.begin; row < rows.end; ++row) {
       for (int64_t j = 0; j < table_.width; ++j) add_cell(builder, j, columns[j], row);
     }
-    table_.append(table_.store_block(builder));
+    table_.append(store_block(builder, *table_.stores[0]));
   }
   for (int64_t j = 0; j < table_.width; ++j) {
     builder.facts[j].is_nominal = columns[j].is_nominal;

@@ -19,7 +19,7 @@ struct ColumnValues {
 /// Makes a Table of typed columns, as a data frame has them, so that it reads like a text file.
 class TableBuilder {
  public:
-  explicit TableBuilder(std::shared_ptr<SpillStore> store) { table_.store = std::move(store); }
+  explicit TableBuilder(std::shared_ptr<SpillStore> store) { table_.stores = {std::move(store)}; }
 
   /// `has_row_names`: whether the first column holds them, if that is known.
   void begin_file(std::string name, std::vector<std::string> names,

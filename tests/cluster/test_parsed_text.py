@@ -48,3 +48,20 @@ def test_damage_is_noticed(sunder, stopped, part):
 def test_a_changed_file_is_parsed_again(sunder, stopped):
     x = write(sunder, 1)
     assert_array_equal(sunder.resume(JOB, *LITTLE, "--force")["y"], 2 * x)
+
+
+@pytest.mark.parametrize(("ranks", "harm"), [(1, ""), (2, ""), (2, "damaged"), (2, "gone")])
+def test_each_rank_parses_a_part_and_all_parts_are_kept(sunder, ranks, harm):
+    x = np.random.default_rng(0).integers(10**14, 10**15, (45_000, 4))
+    np.savetxt(sunder.folder / "x.csv", x, "%d", ",")
+    sunder.attempt(JOB, *LITTLE, "--time-limit", "0.001s", ranks=3, code=75)
+    parts = sorted((sunder.partial / "parsed").glob("*.[0-9]"))
+    sizes = [part.stat().st_size for part in parts]
+    assert len(sizes) == 3 and sum(sizes) == x.nbytes and max(sizes) < 0.4 * x.nbytes
+    if harm == "damaged":
+        parts[2].write_bytes(parts[2].read_bytes()[:-8] + bytes(8))
+    elif harm == "gone":
+        parts[2].unlink()
+    result = sunder.resume(JOB, *LITTLE, ranks=ranks)
+    assert (KEPT in result.log) == (not harm)
+    assert_array_equal(result["y"], 2 * x)

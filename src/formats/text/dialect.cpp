@@ -245,6 +245,7 @@ Dialect detect_dialect(const std::string& path, const TextOptions& options,
     detect_table(text, options, path, dialect);
   }
   add_note(dialect.notes, stream.describe());
+  dialect.can_be_split = stream.can_be_split();
   return dialect;
 }
 

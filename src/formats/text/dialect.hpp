@@ -23,7 +23,7 @@ struct TextOptions {
   bool needs_names = false;  ///< columns are asked for by name
 };
 
-/// How a text file is written.
+/// How a text file is written. saving.cpp lists these fields too.
 struct Dialect {
   bool libsvm = false;
   std::shared_ptr<const std::string> contents;  ///< as for a TextStream
@@ -42,6 +42,20 @@ struct Dialect {
   std::vector<bool> spelled;        ///< by column: whether its numbers keep their spelling
   std::string notes;
   std::vector<std::string> warnings;
+  bool can_be_split = false;  ///< as for a TextStream
+
+  /// What tells where a block may end.
+  Syntax between_blocks() const {
+    Syntax records = syntax;
+    records.has_quotes = syntax.has_quotes && !libsvm;
+    return records;
+  }
+};
+
+struct TextFile {
+  std::string path;
+  int64_t size = 0;
+  Dialect dialect;
 };
 
 /// Infers from the start of the file what the options leave open. Where two readings are about as

@@ -44,8 +44,8 @@ std::vector<int64_t> feature_bounds(const Table& table, const Table::Block& bloc
   // Each row starts where the one before it ends.
   std::vector<int64_t> bounds(rows.size() + 1);
   const int64_t known = rows.begin == 0 ? 1 : 0;
-  table.store->read_at(ends_offset(block) + 8 * (rows.begin - 1 + known), bounds.data() + known,
-                       8 * (rows.size() + 1 - known));
+  table.store_of(block).read_at(ends_offset(block) + 8 * (rows.begin - 1 + known),
+                                bounds.data() + known, 8 * (rows.size() + 1 - known));
   return bounds;
 }
 
@@ -106,8 +106,8 @@ Source libsvm_features(std::shared_ptr<const Table> table, int64_t index_base, i
       const std::vector<int64_t> bounds = feature_bounds(*table, block, {skipped, skipped + rows});
       std::vector<Feature> features(bounds.back() - bounds[0]);
       constexpr int64_t size = sizeof(Feature);
-      table->store->read_at(ends_offset(block) + 8 * block.rows + size * bounds[0], features.data(),
-                            size * std::ssize(features));
+      table->store_of(block).read_at(ends_offset(block) + 8 * block.rows + size * bounds[0],
+                                     features.data(), size * std::ssize(features));
       for (int64_t i = 1; i <= rows; ++i)
         sparse.starts.push_back(sparse.entries() + bounds[i] - bounds[0]);
       for (const Feature& feature : features) sparse.add(feature.index - index_base, feature.value);

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/failure.hpp"
 #include "base/text.hpp"
 #include "formats/text/fields.hpp"
 #include "formats/text/short_decimal.hpp"
@@ -128,73 +129,13 @@ void parse_delimited(const TextBlock& block, const Dialect& dialect, const std::
   builder.passed = reader.passed();
 }
 
-/// What parsing a block of text leaves, until the blocks can be put in order.
-struct ParsedBlock {
-  Table::Block block;
-  std::vector<int64_t> empty_rows;
-  PassedLines passed;
-  bool is_utf8 = true;
-};
-
-void append_file(const std::map<int64_t, ParsedBlock>& blocks_by_line, const Dialect& dialect,
-                 Table& table) {
-  const std::string& path = table.files.back();
-  PassedLines passed = dialect.passed;
-  bool is_utf8 = sunder::is_utf8(dialect.header_line);
-  for (const auto& [line, parsed] : blocks_by_line) {
-    for (const int64_t row : parsed.empty_rows) table.empty_rows.push_back(table.rows + row);
-    table.append(parsed.block);
-    passed.add(parsed.passed);
-    is_utf8 = is_utf8 && parsed.is_utf8;
-  }
-  std::erase(table.empty_rows, table.rows);
-  table.passed.add(passed);
-  table.warnings.insert(table.warnings.end(), dialect.warnings.begin(), dialect.warnings.end());
-  if (passed.first_like_row > 0) {
-    table.warnings.push_back(fmt::format(
-        "{}:{}: the line is passed over as a comment, though it would fit the table; `comment: "
-        "false` reads it, and `comment: \"#\"` confirms it",
-        path, passed.first_like_row));
-  }
-  if (!is_utf8) {
-    table.warnings.push_back(
-        path + " is not UTF-8, so its text is read as Windows-1252; `encoding:` sets it");
-  }
-}
-
-void require_same_columns(const Table& table, const Dialect& dialect, const std::string& path) {
-  if (dialect.libsvm != table.libsvm || dialect.syntax.width != table.width) {
-    throw UserError("{} cannot be stacked under {}: it has {} columns ({}), not {} ({})", path,
-                    table.files[0], dialect.syntax.width, dialect.notes, table.width, table.notes);
-  }
-  if (dialect.names.empty() || table.names.empty() || dialect.names == table.names) return;
-  const auto [here, there] = std::ranges::mismatch(dialect.names, table.names);
-  throw UserError("{} cannot be stacked under {}: its header has {} in place of {}", path,
-                  table.files[0], quote(*here), quote(*there));
-}
-
-}  // namespace
-
-void parse_file(const std::string& path, const Dialect& dialect, const Resources& resources,
-                Table& table) {
-  if (table.files.empty()) {
-    table.names = dialect.names;
-    table.notes = dialect.notes;
-    table.width = dialect.syntax.width;
-    table.libsvm = dialect.libsvm;
-    table.facts.resize(table.width);
-  }
-  require_same_columns(table, dialect, path);
-  table.files.push_back(path);
-  TextStream stream(path, dialect.encoding, dialect.contents);
-  stream.skip_to(dialect.first_line);
-
-  Syntax between_blocks = dialect.syntax;
-  between_blocks.has_quotes = dialect.syntax.has_quotes && !dialect.libsvm;
+void parse_blocks(TextStream& stream, const Dialect& dialect, int64_t index,
+                  const Resources& resources, ParsedText& parsed) {
+  const int64_t width = dialect.syntax.width;
   // Each worker takes the next block of text, and parses and stores it while the others do too.
   std::mutex mutex;
   std::map<int64_t, ParsedBlock> blocks_by_line;
-  std::map<int64_t, std::exception_ptr> failures_by_line;
+  std::map<int64_t, Error> failures_by_line;
   const auto work = [&](int64_t, int) {
     TextBlock text;
     BlockBuilder builder;
@@ -203,45 +144,57 @@ void parse_file(const std::string& path, const Dialect& dialect, const Resources
     try {
       while (failures_by_line.empty()) {
         text.first_line = stream.line();
-        if (!stream.next(text, between_blocks)) break;
+        if (!stream.next(text, dialect.between_blocks())) break;
         lock.unlock();
-        builder.facts.resize(table.width);
+        builder.facts.resize(width);
         if (dialect.libsvm) {
-          parse_libsvm(text, dialect, path, builder, indices);
+          parse_libsvm(text, dialect, stream.path(), builder, indices);
         } else {
-          parse_delimited(text, dialect, path, builder);
+          parse_delimited(text, dialect, stream.path(), builder);
         }
         // Numbers are ASCII, so only other cells can show the encoding.
         const bool is_valid = builder.odd_cells.empty() || is_utf8(text.text);
-        ParsedBlock parsed{table.store_block(builder), std::exchange(builder.empty_rows, {}),
-                           builder.passed, is_valid};
+        ParsedBlock block{store_block(builder, *parsed.store),
+                          std::exchange(builder.empty_rows, {}), builder.passed, is_valid};
         lock.lock();
-        blocks_by_line[text.first_line] = std::move(parsed);
+        blocks_by_line[text.first_line] = std::move(block);
       }
     } catch (...) {
       if (!lock) lock.lock();
-      failures_by_line[text.first_line] = std::current_exception();
+      failures_by_line.emplace(text.first_line, current_failure());
       if (!builder.cells.empty() && !dialect.libsvm && dialect.wanted_rows < INT64_MAX) {
-        builder.cells.resize(builder.whole_rows * table.width);
+        builder.cells.resize(builder.whole_rows * width);
         blocks_by_line[text.first_line] = {
-            table.store_block(builder), builder.empty_rows, {}, is_utf8(text.text)};
+            store_block(builder, *parsed.store), builder.empty_rows, {}, is_utf8(text.text)};
       }
     }
-    for (size_t j = 0; j < builder.facts.size(); ++j) table.facts[j].add(builder.facts[j]);
-    table.indices = hull(table.indices, indices);
+    for (size_t j = 0; j < builder.facts.size(); ++j) parsed.facts[j].add(builder.facts[j]);
+    parsed.indices = hull(parsed.indices, indices);
   };
-  const int64_t worker_bytes = (12 << 20) + 100 * table.width;
+  const int64_t worker_bytes = (12 << 20) + 100 * width;
   resources.pool->for_each(
       std::clamp<int64_t>(resources.memory / 2 / worker_bytes, 1, resources.pool->size()), work);
-  table.is_cut_short = !failures_by_line.empty();
-  if (table.is_cut_short) {
-    blocks_by_line.erase(blocks_by_line.upper_bound(failures_by_line.begin()->first),
-                         blocks_by_line.end());
+  if (!failures_by_line.empty()) {
+    const auto& [line, failure] = *failures_by_line.begin();
+    blocks_by_line.erase(blocks_by_line.upper_bound(line), blocks_by_line.end());
+    parsed.failure = failure;
   }
-  append_file(blocks_by_line, dialect, table);
-  if (!table.is_cut_short) return;
-  if (table.rows < dialect.wanted_rows) std::rethrow_exception(failures_by_line.begin()->second);
-  add_note(table.notes, fmt::format("what follows {} passed over", counted(table.rows, "row")));
+  for (auto& [line, block] : blocks_by_line) {
+    parsed.blocks.emplace_back(std::move(block)).block.file = index;
+  }
+}
+
+}  // namespace
+
+void parse_part(const TextFile& file, int64_t index, TextPart part, const Resources& resources,
+                ParsedText& parsed) try {
+  const Dialect& dialect = file.dialect;
+  parsed.facts.resize(dialect.syntax.width);
+  TextStream stream(file.path, dialect.encoding, dialect.contents, part);
+  stream.skip_to(dialect.first_line);
+  parse_blocks(stream, dialect, index, resources, parsed);
+} catch (const Error& error) {
+  parsed.failure = error;
 }
 
 }  // namespace sunder::arrays

@@ -5,9 +5,26 @@
 
 namespace sunder::arrays {
 
-/// Adds a file's rows to `table`, parsing blocks on all threads.
-void parse_file(const std::string& path, const Dialect& dialect, const Resources& resources,
-                Table& table);
+/// What parsing a block of text leaves, until the blocks can be put in order.
+struct ParsedBlock {
+  Table::Block block;
+  std::vector<int64_t> empty_rows;
+  PassedLines passed;
+  bool is_utf8 = true;
+};
+
+/// What one reader has made of parts that follow each other in a stack of files.
+struct ParsedText {
+  std::shared_ptr<SpillStore> store;
+  std::vector<ParsedBlock> blocks;
+  std::vector<ColumnFacts> facts;
+  Interval indices;              ///< as in a Table
+  std::optional<Error> failure;  ///< the first, at which the blocks end
+};
+
+/// Adds a part of the stack's file number `index` to `parsed`, parsing blocks on all threads.
+void parse_part(const TextFile& file, int64_t index, TextPart part, const Resources& resources,
+                ParsedText& parsed);
 
 /// Parses a block of a LIBSVM file, and widens `indices` to hold its indices.
 void parse_libsvm(const TextBlock& block, const Dialect& dialect, const std::string& path,

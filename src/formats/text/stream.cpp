@@ -14,7 +14,7 @@
 namespace sunder::arrays {
 namespace {
 
-constexpr size_t block_bytes = 1 << 20;
+constexpr size_t block_bytes = text_read_bytes;
 constexpr size_t longest_line = 64'000'000;
 constexpr size_t npos = std::string::npos;
 
@@ -43,31 +43,48 @@ size_t whole_records(std::string_view lines, const Syntax& syntax) {
   return lines.size();
 }
 
+/// In these a line break, a quote or a delimiter is its byte of ASCII, and no other character has
+/// that byte or leaves a state behind.
+bool extends_ascii(const std::string& encoding) {
+  std::string name = to_lower(encoding);
+  std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
+  constexpr std::string_view families[] = {"utf8",    "ascii", "usascii",   "latin",
+                                           "iso8859", "cp125", "windows125"};
+  return std::ranges::any_of(families, [&](std::string_view one) { return name.starts_with(one); });
+}
+
 }  // namespace
 
 TextStream::TextStream(std::string path, std::string encoding,
-                       std::shared_ptr<const std::string> contents)
+                       std::shared_ptr<const std::string> contents, TextPart part)
     : path_(std::move(path)),
       contents_(std::move(contents)),
+      unread_(part.bytes),
       encoding_(std::move(encoding)),
-      is_encoding_stated_(!encoding_.empty()) {
+      is_encoding_stated_(!encoding_.empty()),
+      line_(part.first_line) {
   if (contents_) return;
   gzFile file = gzopen(path_.c_str(), "rbe");
   if (file == nullptr) throw UserError("cannot open {}: {}", path_, std::strerror(errno));
   file_.reset(file, gzclose);
   gzbuffer(file, 1 << 16);
+  if (unread_.begin == 0) return;
+  if (is_encoding_stated_) decoder_.emplace(encoding_);
+  // zlib reads its way to an offset, unless it has seen that the file is not compressed.
+  if (gzdirect(file) == 0 || gzseek(file, unread_.begin, SEEK_SET) < 0)
+    throw RunError("cannot read {} from byte {}", path_, unread_.begin);
 }
 
 void TextStream::read_bytes(std::string& to) {
+  const Interval wanted = unread_.take(text_read_bytes - unread_.begin % text_read_bytes);
   if (contents_) {
-    to.append(*contents_, taken_, block_bytes);
-    taken_ += block_bytes;
-    ended_ = taken_ >= contents_->size();
+    to.append(*contents_, wanted.begin, wanted.size());
+    ended_ = wanted.end >= std::ssize(*contents_);
     return;
   }
   const size_t size = to.size();
-  to.resize(size + block_bytes);
-  const int got = gzread(file_.get(), &to[size], block_bytes);
+  to.resize(size + wanted.size());
+  const int got = gzread(file_.get(), &to[size], wanted.size());
   int status = Z_OK;
   gzerror(file_.get(), &status);
   if (status == Z_ERRNO) throw UserError("cannot read {}: {}", path_, std::strerror(errno));
@@ -76,7 +93,7 @@ void TextStream::read_bytes(std::string& to) {
                     status == Z_BUF_ERROR ? "truncated" : "damaged");
   }
   to.resize(size + got);
-  ended_ = static_cast<size_t>(got) < block_bytes;
+  ended_ = got < wanted.size() || unread_.empty();
 }
 
 void TextStream::choose_decoder() {
@@ -103,7 +120,7 @@ void TextStream::decode() {
 
 void TextStream::read_more() {
   const size_t old_size = pending_.size();
-  const bool is_start = !std::exchange(has_begun_, true);
+  const bool is_start = unread_.begin == 0;
   read_bytes(is_start || decoder_ ? undecoded_ : pending_);
   if (is_start) choose_decoder();
   if (decoder_) decode();
@@ -161,6 +178,15 @@ bool TextStream::next(TextBlock& block, const Syntax& syntax) {
   block.first_line = line_;
   line_ += count_lines(block.text);
   return true;
+}
+
+bool TextStream::can_be_split() const {
+  return !contents_ && gzdirect(file_.get()) != 0 && (!decoder_ || extends_ascii(encoding_));
+}
+
+std::optional<int64_t> TextStream::next_offset() const {
+  if (ended_ || decoder_) return std::nullopt;
+  return unread_.begin - std::ssize(pending_);
 }
 
 std::string TextStream::describe() const {

@@ -14,6 +14,16 @@ struct gzFile_s;
 
 namespace sunder::arrays {
 
+/// A file is read in pieces that start at multiples of this, wherever the reading begins. So a part
+/// of it is cut into the same blocks as the whole is.
+inline constexpr int64_t text_read_bytes = 1 << 20;
+
+/// Whole records of a file, or by default all of it.
+struct TextPart {
+  Interval bytes{0, INT64_MAX};
+  int64_t first_line = 1;
+};
+
 /// Whole records. The text ends in a newline.
 struct TextBlock {
   std::string text;
@@ -24,8 +34,9 @@ struct TextBlock {
 class TextStream {
  public:
   /// Without an `encoding`, UTF-16 is decoded and other bytes stay as they are; see as_utf8().
-  /// `contents`, if set, stand for the file.
-  TextStream(std::string path, std::string encoding, std::shared_ptr<const std::string> contents);
+  /// `contents`, if set, stand for the file. A `part` is only for a file that can_be_split().
+  TextStream(std::string path, std::string encoding, std::shared_ptr<const std::string> contents,
+             TextPart part = {});
 
   /// The next megabyte or so, and at least a few lines, without taking them.
   std::string_view peek();
@@ -35,6 +46,12 @@ class TextStream {
   bool next(TextBlock& block, const Syntax& syntax);
 
   int64_t line() const { return line_; }
+  /// Once some has been read: whether reading could also start at any line of the file.
+  bool can_be_split() const;
+  /// How far the file has been read.
+  int64_t offset() const { return unread_.begin; }
+  /// Where in a plain file the next block starts. Nothing once it has ended, or if it is decoded.
+  std::optional<int64_t> next_offset() const;
   const std::string& path() const { return path_; }
   /// "gzip, UTF-16", or what applies of it.
   std::string describe() const;
@@ -49,14 +66,13 @@ class TextStream {
   std::string path_;
   std::shared_ptr<gzFile_s> file_;
   std::shared_ptr<const std::string> contents_;
-  size_t taken_ = 0;  ///< of those
+  Interval unread_;
   std::string encoding_;
   bool is_encoding_stated_;
-  bool has_begun_ = false;
   std::optional<Decoder> decoder_;
   std::string undecoded_;
   std::string pending_;
-  int64_t line_ = 1;
+  int64_t line_;
   bool ended_ = false;
 };
 

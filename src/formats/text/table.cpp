@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/encoding.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 
 namespace sunder::arrays {
@@ -25,15 +26,12 @@ std::string_view bytes_of(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
 
-void put_texts(ByteWriter& writer, const std::vector<std::string>& texts) {
-  writer.put(texts.size());
-  for (const std::string& text : texts) writer.put_string(text);
-}
-
-std::vector<std::string> get_texts(ByteReader& reader) {
-  std::vector<std::string> texts(reader.get<size_t>());
-  for (std::string& text : texts) text = reader.get_string();
-  return texts;
+std::array<char, 32> checksum_of(std::initializer_list<std::string_view> parts) {
+  Hasher hasher;
+  for (const std::string_view part : parts) hasher.add(part);
+  std::array<char, 32> checksum{};
+  hasher.hex().copy(checksum.data(), checksum.size());
+  return checksum;
 }
 
 }  // namespace
@@ -123,12 +121,15 @@ std::string Row::where(int64_t column) const {
   return line > 0 ? fmt::format("{}:{}", *file, line) : *file;
 }
 
-Table::Block Table::store_block(BlockBuilder& builder) const {
-  const Block block{
-      .rows = std::ssize(builder.cells) / width,
-      .offset = store->append({bytes_of(builder.cells), builder.odd_cells,
-                               bytes_of(builder.feature_ends), bytes_of(builder.features)}),
-      .odd_bytes = std::ssize(builder.odd_cells)};
+Table::Block store_block(BlockBuilder& builder, SpillStore& store) {
+  const std::initializer_list<std::string_view> parts{bytes_of(builder.cells), builder.odd_cells,
+                                                      bytes_of(builder.feature_ends),
+                                                      bytes_of(builder.features)};
+  Table::Block block{.rows = std::ssize(builder.cells) / std::ssize(builder.facts),
+                     .offset = store.append(parts),
+                     .odd_bytes = std::ssize(builder.odd_cells),
+                     .checksum = checksum_of(parts)};
+  for (const std::string_view part : parts) block.bytes += std::ssize(part);
   builder.cells.clear();
   builder.odd_cells.clear();
   builder.feature_ends.clear();
@@ -147,6 +148,12 @@ const Table::Block& Table::block_of(int64_t row) const {
   return std::ranges::upper_bound(blocks, row, {}, &Block::first_row)[-1];
 }
 
+bool Table::is_intact(const Block& block) const {
+  Bytes bytes(block.bytes, 0);
+  store_of(block).read_at(block.offset, bytes.data(), block.bytes);
+  return checksum_of({bytes}) == block.checksum;
+}
+
 void Table::for_each_row(const Selection& wanted, Interval wanted_places,
                          const std::function<void(int64_t, const Row&)>& visit) const {
   constexpr int64_t cell_bytes = sizeof(double);
@@ -158,12 +165,12 @@ void Table::for_each_row(const Selection& wanted, Interval wanted_places,
     const Block& block = block_of(first);
     const Interval run = selected.take_rising(places, block.first_row + block.rows);
     cells.resize((selected[run.end - 1] + 1 - first) * width);
-    store->read_at(block.offset + (first - block.first_row) * width * cell_bytes, cells.data(),
-                   std::ssize(cells) * cell_bytes);
+    store_of(block).read_at(block.offset + (first - block.first_row) * width * cell_bytes,
+                            cells.data(), std::ssize(cells) * cell_bytes);
     if (std::exchange(loaded, &block) != &block) {
       odd_cells.resize(block.odd_bytes);
-      store->read_at(block.offset + block.rows * width * cell_bytes, odd_cells.data(),
-                     block.odd_bytes);
+      store_of(block).read_at(block.offset + block.rows * width * cell_bytes, odd_cells.data(),
+                              block.odd_bytes);
     }
     for (int64_t place = run.begin; place < run.end; ++place) {
       visit(origin[place],
@@ -208,38 +215,6 @@ std::string Table::column_label(int64_t column) const {
   return "column " + (named ? quote(names[column]) : std::to_string(column));
 }
 
-Bytes save_table(const Table& table) {
-  ByteWriter writer;
-  put_texts(writer, table.files);
-  put_texts(writer, table.names);
-  writer.put_string(table.notes).put(table.rows).put(table.width);
-  writer.put_vector(table.facts).put_vector(table.blocks).put(table.libsvm).put(table.indices);
-  writer.put_vector(table.empty_rows).put(table.passed);
-  table.store->share(writer);
-  writer.put(table.is_cut_short).put(table.has_row_names);
-  put_texts(writer, table.warnings);
-  return writer.take();
-}
-
-Table load_table(const Bytes& bytes, const Context& context) {
-  ByteReader reader(bytes);
-  return {get_texts(reader),
-          get_texts(reader),
-          reader.get_string(),
-          reader.get<int64_t>(),
-          reader.get<int64_t>(),
-          reader.get_vector<ColumnFacts>(),
-          reader.get_vector<Table::Block>(),
-          reader.get<bool>(),
-          reader.get<Interval>(),
-          reader.get_vector<int64_t>(),
-          reader.get<PassedLines>(),
-          std::make_shared<SpillStore>(context, reader),
-          reader.get<bool>(),
-          reader.get<std::optional<bool>>(),
-          get_texts(reader)};
-}
-
 Names names_in_column(std::shared_ptr<const Table> table, const Selection& rows, int64_t column) {
   return {rows.size(), [table = std::move(table), rows, column](Interval places) {
             std::vector<std::string> names(places.size());
@@ -254,8 +229,8 @@ Table small_table(BlockBuilder& builder, std::string file) {
   Table table{.files = {std::move(file)},
               .width = std::ssize(builder.facts),
               .facts = builder.facts,
-              .store = std::make_shared<SpillStore>()};
-  table.append(table.store_block(builder));
+              .stores = {std::make_shared<SpillStore>()}};
+  table.append(store_block(builder, *table.stores[0]));
   return table;
 }
 

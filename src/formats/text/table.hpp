@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <functional>
@@ -94,7 +95,10 @@ struct Table {
     int64_t rows = 0;
     int64_t offset = 0;  ///< of its cells, then its odd cells, feature ends and features
     int64_t odd_bytes = 0;
+    int64_t bytes = 0;  ///< of all those
+    std::array<char, 32> checksum{};
     int64_t file = 0;
+    int64_t store = 0;
   };
 
   std::vector<std::string> files;
@@ -109,16 +113,17 @@ struct Table {
   /// For each row of delimiters alone that has rows below it, the number of rows above it.
   std::vector<int64_t> empty_rows;
   PassedLines passed;
-  std::shared_ptr<SpillStore> store;
-  bool is_cut_short = false;          ///< at a faulty line below the wanted rows
-  std::optional<bool> has_row_names;  ///< where the format says so
+  std::vector<std::shared_ptr<SpillStore>> stores;  ///< one for each reader that parsed a part
+  bool is_cut_short = false;                        ///< at a faulty line below the wanted rows
+  std::optional<bool> has_row_names;                ///< where the format says so
   std::vector<std::string> warnings;
 
-  /// Stores the builder's rows and empties it. Threads may call it at once.
-  Block store_block(BlockBuilder& builder) const;
   /// Makes a stored block the last one of the last file.
   void append(Block block);
   const Block& block_of(int64_t row) const;
+  const SpillStore& store_of(const Block& block) const { return *stores[block.store]; }
+  /// Reads a block again, to see whether it is as it was stored.
+  bool is_intact(const Block& block) const;
 
   /// Calls `visit` with each of the places and the row that `wanted` has there, in the order of
   /// the file.
@@ -133,11 +138,8 @@ struct Table {
   std::string column_label(int64_t column) const;
 };
 
-/// Raise it when a text would parse or be saved otherwise, so that no run takes up an older table.
-inline constexpr int table_format = 2;
-
-Bytes save_table(const Table& table);
-Table load_table(const Bytes& bytes, const Context& context);
+/// Stores the builder's rows and empties it. Threads may call it at once.
+Table::Block store_block(BlockBuilder& builder, SpillStore& store);
 
 /// The text of a column's cells, read on demand.
 Names names_in_column(std::shared_ptr<const Table> table, const Selection& rows, int64_t column);

@@ -9,28 +9,44 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "device/host.hpp"
+#include "jobs/inputs/readers.hpp"
 
 namespace sunder::arrays {
 namespace {
 
 constexpr int64_t most_bytes_hashed = int64_t{1} << 30;
 
-/// The hashes of all of a file's pieces, or of `samples` small ones that are spread evenly.
-std::string hash_pieces(const std::string& path, int64_t samples, ThreadPool& pool) {
+/// All of a file in pieces, or `samples` small ones that are spread evenly.
+struct Pieces {
+  int64_t size = 0;
+  int64_t samples = 0;
+
+  int64_t length() const { return samples > 0 ? 16 << 10 : 512 << 10; }
+  bool skips() const { return samples > 0 && size > samples * length(); }
+  int64_t count() const {
+    return skips() ? samples : ceil_div(std::max<int64_t>(size, 0), length());
+  }
+  Interval bytes(int64_t index) const {
+    const int64_t offset = skips() ? (size - length()) * index / (samples - 1) : index * length();
+    return Interval{offset, size}.take(length());
+  }
+};
+
+/// The hashes of a file's `wanted` pieces, as far as it has them.
+std::string hash_pieces(const std::string& path, int64_t samples, ThreadPool& pool,
+                        Interval wanted = {0, INT64_MAX}) {
   const File file(path, File::Mode::read);
-  const int64_t size = file.size();
-  const int64_t piece = samples > 0 ? 16 << 10 : 512 << 10;
-  const bool skips = samples > 0 && size > samples * piece;
+  const Pieces pieces{file.size(), samples};
   std::vector<std::unique_ptr<char[]>> buffers(pool.size());
-  std::vector<std::string> hashes(skips ? samples : ceil_div(size, piece));
+  std::vector<std::string> hashes(
+      std::max<int64_t>(0, std::min(wanted.end, pieces.count()) - wanted.begin));
   pool.for_each(std::ssize(hashes), [&](int64_t index, int thread) {
-    const int64_t offset = skips ? (size - piece) * index / (samples - 1) : index * piece;
-    const int64_t length = std::min(piece, size - offset);
+    const Interval bytes = pieces.bytes(wanted.begin + index);
     if (!buffers[thread]) {
-      buffers[thread] = std::make_unique_for_overwrite<char[]>(std::min(piece, size));
+      buffers[thread] = std::make_unique_for_overwrite<char[]>(pieces.bytes(0).size());
     }
-    file.read_at(offset, buffers[thread].get(), length);
-    hashes[index] = hash_hex({buffers[thread].get(), static_cast<size_t>(length)});
+    file.read_at(bytes.begin, buffers[thread].get(), bytes.size());
+    hashes[index] = hash_hex({buffers[thread].get(), static_cast<size_t>(bytes.size())});
   });
   return join(hashes, "");
 }
@@ -62,10 +78,10 @@ InputFiles::Facts InputFiles::facts_of(const std::string& path) const {
   return {known.stamp.size, hash_hex(known.hashes), known.samples > 0};
 }
 
-Bytes InputFiles::stamps_of(const std::vector<std::string>& paths) const {
+std::vector<std::string> InputFiles::stamps_by_rank(const std::vector<std::string>& paths) const {
   ByteWriter out;
   for (const std::string& path : paths) out.put(known_.at(path).stamp);
-  return out.take();
+  return ranks_.all_gather(hash_hex(out.take()));
 }
 
 InputFiles::Stamp InputFiles::stamp_of(const std::string& path) {
@@ -93,34 +109,64 @@ void InputFiles::note(const std::vector<std::string>& paths) {
   }
 }
 
+/// Collective: on rank 0, the hashes of each file's pieces.
+std::vector<std::string> InputFiles::hash_together(const std::vector<std::string>& paths,
+                                                   int64_t samples, const Readers& readers) const {
+  std::vector<int64_t> starts{0};
+  for (const std::string& path : paths)
+    starts.push_back(starts.back() + Pieces{known_.at(path).stamp.size, samples}.count());
+  const Interval own = readers.own_share(starts.back());
+  ByteWriter out;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const Interval wanted{std::max(own.begin, starts[i]) - starts[i],
+                          std::min(own.end, starts[i + 1]) - starts[i]};
+    if (!wanted.empty()) out.put(i).put_string(hash_pieces(paths[i], samples, pool_, wanted));
+  }
+  const std::vector<Bytes> all = ranks_.all_gather(out.take());
+  std::vector<std::string> hashes(paths.size());
+  for (size_t rank = 0; ranks_.is_root() && rank < all.size(); ++rank) {
+    for (ByteReader in(all[rank]); !in.at_end();) {
+      const auto file = in.get<size_t>();
+      hashes[file] += in.get_string();
+    }
+  }
+  return hashes;
+}
+
 const std::string& InputFiles::digest(const std::vector<std::string>& paths) {
   std::string& digest = digests_[paths];
   if (!digest.empty()) return digest;
+  int64_t total = 0;
+  for (const std::string& path : paths) total += known_.at(path).stamp.size;
+  const int64_t samples =
+      total > most_bytes_hashed ? std::max<int64_t>(2, 64 / std::ssize(paths)) : 0;
+  const std::vector<std::string> stamps = stamps_by_rank(paths);
+  const std::vector<std::string> hashes = hash_together(paths, samples, readers_of(stamps, ranks_));
   ByteWriter out;
   if (ranks_.is_root()) {
-    int64_t total = 0;
-    for (const std::string& path : paths) total += known_.at(path).stamp.size;
-    const int64_t samples =
-        total > most_bytes_hashed ? std::max<int64_t>(2, 64 / std::ssize(paths)) : 0;
-    for (const std::string& path : paths) {
+    for (size_t i = 0; i < paths.size(); ++i) {
+      const std::string& path = paths[i];
       const Known& known = known_.at(path);
-      out.put(known.stamp).put(samples).put_string(hash_pieces(path, samples, pool_));
+      out.put(known.stamp).put(samples).put_string(hashes[i]);
       // These first hashes must be of the bytes that were read, and nothing else can confirm that.
       if (known.hashes.empty()) require_stamp(path, known.stamp);
     }
   }
   const Bytes of_root = ranks_.broadcast(out.take());
   ByteReader in(of_root);
+  // Only a copy has to be read again, and only by one of the ranks that see it.
+  const bool checks_copies =
+      std::ranges::find(stamps, stamps[ranks_.rank()]) - stamps.begin() == ranks_.rank();
   Hasher whole;
   std::string differing;
   for (size_t i = 0; i < paths.size() && differing.empty(); ++i) {
     Known& own = known_.at(paths[i]);
     const Known root =
         in.at_end() ? Known{} : Known{in.get<Stamp>(), in.get<int64_t>(), in.get_string()};
-    // Only a rank with a copy of its own has to read it.
     const bool is_same =
-        own.stamp == root.stamp || (own.stamp.size == root.stamp.size &&
-                                    hash_pieces(paths[i], root.samples, pool_) == root.hashes);
+        own.stamp == root.stamp ||
+        (own.stamp.size == root.stamp.size &&
+         (!checks_copies || hash_pieces(paths[i], root.samples, pool_) == root.hashes));
     if (!is_same || (i + 1 == paths.size() && !in.at_end())) differing = paths[i];
     if (own.hashes.empty()) own = {own.stamp, root.samples, root.hashes};
     whole.add(fmt::format("{} {} {};", root.stamp.size, root.samples > 0 ? root.stamp.modified : 0,

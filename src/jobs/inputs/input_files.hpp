@@ -10,6 +10,8 @@
 
 namespace sunder::arrays {
 
+struct Readers;
+
 /// It ends early once `stop` is requested.
 std::string hash_whole_file(const std::string& path, const StopToken& stop);
 
@@ -34,8 +36,9 @@ class InputFiles {
   /// Of a file whose digest has been taken.
   Facts facts_of(const std::string& path) const;
 
-  /// Of noted files: bytes that are the same only while the files are untouched.
-  Bytes stamps_of(const std::vector<std::string>& paths) const;
+  /// Collective, of noted files: words that are the same only while the files are untouched, and
+  /// for ranks that see the very same files.
+  std::vector<std::string> stamps_by_rank(const std::vector<std::string>& paths) const;
 
   /// Throws a RunError that names a file that has changed since it was noted.
   void require_unchanged() const;
@@ -57,6 +60,8 @@ class InputFiles {
 
   static Stamp stamp_of(const std::string& path);
   static void require_stamp(const std::string& path, const Stamp& stamp);
+  std::vector<std::string> hash_together(const std::vector<std::string>& paths, int64_t samples,
+                                         const Readers& readers) const;
   void require_same_on_all_ranks(const std::string& differing);
 
   Communicator& ranks_;

@@ -68,8 +68,9 @@ const KeyTable& array_source_keys();
 /// Opens a job's arrays and remembers what they were. Every rank makes the same calls.
 class Inputs {
  public:
-  /// Relative paths start at `job_folder`. Large text is parsed once, by rank 0, into the context's
-  /// scratch folder. Given the job's `device`, arrays in its memory are used where they lie.
+  /// Relative paths start at `job_folder`. Large text is parsed once, by all ranks, into the
+  /// context's scratch folder. Given the job's `device`, arrays in its memory are used where they
+  /// lie.
   Inputs(std::string job_folder, const Context& context, Communicator& ranks, ThreadPool& pool,
          Device* device = nullptr);
   ~Inputs();

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "comm/communicator.hpp"
 #include "formats/text/table.hpp"
 
 /// Large parsed text that a stopped run leaves in the context's `parsed_folder`, so that the next
@@ -10,8 +11,9 @@
 /// dialects.
 namespace sunder::arrays {
 
-/// Nothing unless the table is there and undamaged.
-std::optional<Table> find_kept_table(const std::string& key, const Context& context);
+/// Collective: nothing unless the table is there and undamaged.
+std::optional<Table> find_kept_table(const std::string& key, Communicator& ranks,
+                                     const Resources& resources);
 
 /// Keeps those of the tables that have spilled, and removes all others.
 void keep_tables(const std::map<std::string, std::shared_ptr<const Table>>& by_key,

@@ -234,21 +234,18 @@ void Loader::load_binary(const std::vector<std::string>& paths, const Node& opti
 std::shared_ptr<const Table> Loader::load_text(const std::vector<std::string>& paths,
                                                const Node& options, const ForeignFormats* sheets,
                                                std::string& origin) {
-  const TextShards shards = ranks_.is_root() ? TextShards(paths, options, sheets) : TextShards();
-  origin += ranks_.broadcast(shards.reading());
-  const std::string key = origin + ranks_.broadcast(shards.spelling() + files_.stamps_of(paths));
+  const Context& context = *resources_.context;
+  const std::vector<std::string> stamps = files_.stamps_by_rank(paths);
+  const TextShards shards(paths, options, sheets, readers_of(stamps, ranks_));
+  origin += shards.reading();
+  const std::string key = ranks_.broadcast(origin + shards.spelling() + stamps[0]);
   if (const auto known = tables_.find(key); known != tables_.end()) return known->second;
-  Table table;
+  std::optional<Table> kept = find_kept_table(key, ranks_, resources_);
+  const bool was_kept = kept.has_value();
+  Table table = was_kept ? std::move(*kept) : shards.parse(resources_);
   if (ranks_.is_root()) {
-    const Context& context = *resources_.context;
-    std::optional<Table> kept = find_kept_table(key, context);
-    if (kept) context.note(fmt::format("{} was parsed by an earlier run", paths[0]));
-    table = kept ? std::move(*kept) : shards.parse(resources_);
+    if (was_kept) context.note(fmt::format("{} was parsed by an earlier run", paths[0]));
     for (const std::string& warning : table.warnings) context.warn_about_input(warning);
-  }
-  if (ranks_.size() > 1) {
-    const Bytes saved = ranks_.broadcast(ranks_.is_root() ? save_table(table) : "");
-    if (!ranks_.is_root()) table = load_table(saved, *resources_.context);
   }
   auto shared = std::make_shared<const Table>(std::move(table));
   if (!shared->is_cut_short) tables_[key] = shared;

@@ -21,7 +21,8 @@ struct Loaded {
   bool was_row = false;  ///< as in Contents
 };
 
-/// Opens sources. Text is parsed once, by rank 0, however many arrays are taken from it.
+/// Opens sources. Text is parsed once, by all ranks together, however many arrays are taken from
+/// it.
 class Loader {
  public:
   Loader(std::string job_folder, Communicator& ranks, const Resources& resources, InputFiles& files)

@@ -6,35 +6,105 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "formats/formats.hpp"
-#include "formats/text/parse.hpp"
+#include "formats/text/join.hpp"
+#include "formats/text/saving.hpp"
 #include "jobs/inputs/options.hpp"
 #include "jobs/inputs/selection_keys.hpp"
+#include "jobs/inputs/text_division.hpp"
 #include "jobs/inputs/text_keys.hpp"
 
 namespace sunder::arrays {
+namespace {
 
-TextShards::TextShards(const std::vector<std::string>& paths, const Node& options,
-                       const ForeignFormats* sheets) {
+TextFile examine(const std::string& path, const Node& options, const ForeignFormats* sheets) {
   TextOptions stated = text_options(options);
+  std::shared_ptr<const std::string> contents;
   if (sheets != nullptr) {
     stated.delimiter = ',';
     stated.decimal = '.';
     stated.quote = true;
+    contents = std::make_shared<std::string>(sheets->as_csv(path, text_or(options, "dataset", "")));
   }
+  Dialect dialect = detect_dialect(path, stated, contents);
+  return {path, File(path, File::Mode::read).size(), std::move(dialect)};
+}
+
+/// Collective: all_gather() in rounds, since one call takes less than a table in memory may be.
+std::vector<Bytes> gather_in_rounds(Communicator& ranks, const Bytes& own) {
+  const size_t slice = std::max(64 << 10, (8 << 20) / ranks.size());
+  std::vector<Bytes> all(ranks.size());
+  for (size_t at = 0; std::ranges::count(all, at, &Bytes::size) > 0; at += slice) {
+    const std::vector<Bytes> slices = ranks.all_gather(own.substr(std::min(at, own.size()), slice));
+    for (size_t rank = 0; rank < all.size(); ++rank) all[rank] += slices[rank];
+  }
+  return all;
+}
+
+/// Collective. Every rank throws the failure of the first file that has one.
+std::vector<TextFile> examine_all(const std::vector<std::string>& paths, const Node& options,
+                                  const ForeignFormats* sheets, const Readers& readers) {
+  ByteWriter out;
+  try {
+    const Interval own = readers.own_share(std::ssize(paths));
+    for (int64_t i = own.begin; i < own.end; ++i) {
+      const TextFile file = examine(paths[i], options, sheets);
+      put_failure(out, std::nullopt);
+      put_text_file(out, file);
+    }
+  } catch (const Error& error) {
+    put_failure(out, error);
+  }
+  std::vector<TextFile> files;
+  for (const Bytes& bytes : gather_in_rounds(readers.ranks, out.take())) {
+    for (ByteReader in(bytes); !in.at_end(); files.push_back(get_text_file(in))) {
+      if (const std::optional<Error> failure = get_failure(in)) rethrow(*failure);
+    }
+  }
+  return files;
+}
+
+/// Collective: what each rank has parsed.
+std::vector<ParsedText> parse_parts(const std::vector<TextFile>& files, const Readers& readers,
+                                    const Resources& resources) {
+  const std::vector<OwnPart> parts = divide_text(files, readers);
+  // Every rank will hold what any rank keeps in memory, so they share the allowance as the text.
+  double own_bytes = 1;
+  double all_bytes = 1;
+  for (const TextFile& file : files) all_bytes += static_cast<double>(file.size);
+  for (const auto& [file, part] : parts)
+    own_bytes += static_cast<double>(std::min(part.bytes.end, files[file].size) - part.bytes.begin);
+  const auto allowance = static_cast<double>(std::min<int64_t>(32 << 20, resources.memory / 16));
+  ParsedText own{std::make_shared<SpillStore>(
+      *resources.context, static_cast<int64_t>(allowance * (own_bytes / all_bytes)))};
+  for (const auto& [file, part] : parts) {
+    if (!own.failure) parse_part(files[file], file, part, resources, own);
+  }
+  Communicator& ranks = readers.ranks;
+  std::vector<ParsedText> all(ranks.size());
+  if (ranks.size() > 1) {
+    std::vector<Bytes> saved = gather_in_rounds(ranks, save_parsed(own));
+    for (int rank = 0; rank < ranks.size(); ++rank) {
+      if (rank != ranks.rank())
+        all[rank] = load_parsed(std::exchange(saved[rank], {}), *resources.context);
+    }
+  }
+  all[ranks.rank()] = std::move(own);
+  return all;
+}
+
+}  // namespace
+
+TextShards::TextShards(const std::vector<std::string>& paths, const Node& options,
+                       const ForeignFormats* sheets, const Readers& readers)
+    : readers_(readers), shards_(examine_all(paths, options, sheets, readers)) {
   std::set<std::string> headers;
-  for (const std::string& path : paths) {
-    const auto contents =
-        sheets == nullptr
-            ? nullptr
-            : std::make_shared<std::string>(sheets->as_csv(path, text_or(options, "dataset", "")));
-    const Dialect& dialect =
-        shards_.emplace_back(Shard{path, detect_dialect(path, stated, contents)}).dialect;
+  for (const auto& [path, size, dialect] : shards_) {
     if (dialect.only_line.empty() && !dialect.header_line.empty())
       headers.insert(dialect.header_line);
   }
   without_rows_ = static_cast<int64_t>(std::erase_if(
-      shards_, [&](const Shard& shard) { return headers.contains(shard.dialect.only_line); }));
-  for (auto& [path, dialect] : shards_) {
+      shards_, [&](const TextFile& shard) { return headers.contains(shard.dialect.only_line); }));
+  for (auto& [path, size, dialect] : shards_) {
     if (dialect.libsvm) continue;
     const Node* rows = options.find("rows");
     if (rows != nullptr && paths.size() == 1 && flag(options, "transpose") != true &&
@@ -55,7 +125,7 @@ TextShards::TextShards(const std::vector<std::string>& paths, const Node& option
 
 std::string TextShards::reading() const {
   Hasher hash;
-  for (const auto& [path, dialect] : shards_) {
+  for (const auto& [path, size, dialect] : shards_) {
     const Syntax& syntax = dialect.syntax;
     hash.add(fmt::format("{} {} {} {} {} {} {} {} {} {} {};", dialect.libsvm, dialect.encoding,
                          syntax.delimiter, syntax.comment, syntax.has_quotes,
@@ -68,7 +138,7 @@ std::string TextShards::reading() const {
 
 std::string TextShards::spelling() const {
   Hasher hash;
-  for (const auto& [path, dialect] : shards_) {
+  for (const auto& [path, size, dialect] : shards_) {
     hash.add(std::string(dialect.spelled.begin(), dialect.spelled.end()));
   }
   return hash.hex();
@@ -76,12 +146,10 @@ std::string TextShards::spelling() const {
 
 Table TextShards::parse(const Resources& resources) const {
   constexpr size_t most_warnings = 10;
-  Table table;
-  table.store = std::make_shared<SpillStore>(*resources.context,
-                                             std::min<int64_t>(32 << 20, resources.memory / 16));
-  const Shard* with_marks = nullptr;
-  for (const Shard& shard : shards_) {
-    parse_file(shard.path, shard.dialect, resources, table);
+  require_same_columns(shards_);
+  Table table = join_parsed(shards_, parse_parts(shards_, readers_, resources));
+  const TextFile* with_marks = nullptr;
+  for (const TextFile& shard : shards_) {
     if (!shard.dialect.has_decimal_marks) continue;
     if (with_marks == nullptr) with_marks = &shard;
     if (shard.dialect.numbers.decimal == with_marks->dialect.numbers.decimal) continue;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "formats/text/parse.hpp"
+
+/// What is known of text, as bytes for other readers or a later run. A store that has spilled is
+/// saved as the name of its file.
+namespace sunder::arrays {
+
+/// Raise it when a text would parse or be saved otherwise, so that no run takes up an older table.
+inline constexpr int table_format = 3;
+
+Bytes save_table(const Table& table);
+Table load_table(const Bytes& bytes, const Context& context);
+
+Bytes save_parsed(const ParsedText& parsed);
+ParsedText load_parsed(const Bytes& bytes, const Context& context);
+
+void put_text_file(ByteWriter& writer, const TextFile& file);
+TextFile get_text_file(ByteReader& reader);
+
+void put_failure(ByteWriter& writer, const std::optional<Error>& failure);
+std::optional<Error> get_failure(ByteReader& reader);
+
+}  // namespace sunder::arrays
