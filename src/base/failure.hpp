@@ -23,4 +23,10 @@ inline Error current_failure() {
   }
 }
 
+/// Throws `error` as the kind that it is, so that a handler for that kind takes it.
+[[noreturn]] inline void rethrow(const Error& error) {
+  if (error.kind() == Error::Kind::user) throw UserError("{}", error.what());
+  throw RunError("{}", error.what());
+}
+
 }  // namespace sunder

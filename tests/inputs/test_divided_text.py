@@ -86,6 +86,26 @@ def test_categories_dropped_rows_and_passed_lines(sunder, reads):
     assert "2 comment lines and 1 blank line and 1 empty row" in log
 
 
+def test_unknown_categories_are_counted_and_named_in_the_order_of_the_file(sunder):
+    save(sunder, "name,a,note,b\np,1,first,2\nq,3,second,4\n", "known.csv")
+    known = table("second" + " " * 1000).split("\n")
+    known[2000], known[4000] = "m,1,early,2", "n,1,late,2"
+    save(sunder, "\n".join(known))
+    new = {"file": "t.csv", "rows": "::-1"}
+    job = {"job": "kernel_matrix", "x": {"file": "known.csv", "categorical": True}, "y": new}
+    for ranks in [1, 3]:
+        assert "t.csv:2001: column 'note' holds 'early'" in sunder.refusal(job, ranks=ranks)
+        ignoring = job | {"y": new | {"unknown_categories": "ignore"}}
+        log = sunder.run(ignoring, ranks=ranks).log
+        assert "2 values that the training data does not have, such as 'early'" in log
+
+
+def test_categories_that_are_too_many_only_together(sunder, refused):
+    save(sunder, "kind,a\n" + "".join(f"k{row}{' ' * 300},1\n" for row in range(10_001)))
+    source = {"file": "t.csv", "categorical": ["kind"]}
+    assert "more than 10,000 different values" in refused(source, ranks=3)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

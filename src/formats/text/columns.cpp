@@ -79,6 +79,36 @@ bool check_cell(const Table& table, const Row& row, const ColumnUse& use, bool i
   return true;
 }
 
+void check_cells(const Table& table, const Selection& rows, std::vector<ColumnUse> doubtful,
+                 const std::vector<ColumnFacts>& facts, const Tolerated& tolerated) {
+  std::erase_if(doubtful, [&](const ColumnUse& use) {
+    const ColumnFacts& of = facts[use.column];
+    return use.as == As::number && of.texts + of.missing + of.infinite == 0;
+  });
+  if (doubtful.empty()) return;
+  int64_t unknown = 0;
+  std::string example;
+  const auto visit = [&](int64_t, const Row& row) {
+    for (const ColumnUse& use : doubtful) {
+      if (check_cell(table, row, use, facts[use.column].is_boolean(), tolerated)) continue;
+      if (unknown++ == 0)
+        example = quote(row.text(use.column)) + " in " + table.column_label(use.column);
+    }
+  };
+  const auto found = [&] { return ByteWriter().put(unknown).put_string(example).take(); };
+  int64_t total = 0;
+  for (const Bytes& share : table.scan(rows, visit, found)) {
+    ByteReader in(share);
+    const auto count = in.get<int64_t>();
+    if (total == 0) example = in.get_string();
+    total += count;
+  }
+  if (total == 0) return;
+  tolerated.unknown(
+      fmt::format("coded as all zeros: {} that the training data does not have, such as {}",
+                  counted(total, "value"), example));
+}
+
 template <class T>
 void write_row(const Table& table, const Row& row, const std::vector<ColumnUse>& uses, T* to) {
   for (const ColumnUse& use : uses) {
@@ -186,14 +216,23 @@ std::vector<std::string> distinct_values(const Table& table, const Selection& ro
   const bool is_text =
       table.facts[column].texts > 0 || kind_of_labels(table, rows, column) == Labels::text;
   std::set<std::string> values;
-  table.for_each_row(rows, {0, rows.size()}, [&](int64_t, const Row& row) {
-    if (is_missing(table, row, column)) return;
-    values.insert(is_text ? row.text(column) : row.plain_text(column));
-    if (values.size() > most) {
-      throw UserError("{}: {} has more than {} different values, too many for categories",
-                      *row.file, table.column_label(column), format_count(most));
-    }
-  });
+  const auto add = [&](std::string value) {
+    values.insert(std::move(value));
+    if (values.size() <= most) return;
+    throw UserError("{}: {} has more than {} different values, too many for categories",
+                    table.files[0], table.column_label(column), format_count(most));
+  };
+  const auto visit = [&](int64_t, const Row& row) {
+    if (!is_missing(table, row, column)) add(is_text ? row.text(column) : row.plain_text(column));
+  };
+  const auto found = [&] {
+    ByteWriter out;
+    for (const std::string& value : values) out.put_string(value);
+    return out.take();
+  };
+  for (const Bytes& share : table.scan(rows, visit, found)) {
+    for (ByteReader in(share); !in.at_end();) add(in.get_string());
+  }
   return {values.begin(), values.end()};
 }
 
@@ -213,11 +252,15 @@ std::vector<bool> incomplete_rows(const Table& table, const Selection& rows,
   std::vector<int64_t> doubtful = columns;
   std::erase_if(doubtful, [&](int64_t j) { return table.facts[j].missing == 0; });
   std::vector<bool> incomplete(rows.size());
-  table.for_each_row(
-      rows, {0, doubtful.empty() ? 0 : rows.size()}, [&](int64_t place, const Row& row) {
-        incomplete[place] =
-            std::ranges::any_of(doubtful, [&](int64_t j) { return is_missing(table, row, j); });
-      });
+  if (doubtful.empty()) return incomplete;
+  ByteWriter places;
+  const auto visit = [&](int64_t place, const Row& row) {
+    if (std::ranges::any_of(doubtful, [&](int64_t j) { return is_missing(table, row, j); }))
+      places.put(place);
+  };
+  for (const Bytes& share : table.scan(rows, visit, [&] { return places.take(); })) {
+    for (ByteReader in(share); !in.at_end();) incomplete[in.get<int64_t>()] = true;
+  }
   return incomplete;
 }
 
@@ -237,25 +280,7 @@ Source table_values(const std::shared_ptr<const Table>& table, const Selection& 
       })) {
     add_note(info.description, "true and false as 1 and 0");
   }
-  std::vector<ColumnUse> doubtful = uses;
-  std::erase_if(doubtful, [&](const ColumnUse& use) {
-    const ColumnFacts& of = facts[use.column];
-    return use.as == As::number && of.texts + of.missing + of.infinite == 0;
-  });
-  int64_t unknown = 0;
-  std::string first_unknown;
-  table->for_each_row(rows, {0, doubtful.empty() ? 0 : rows.size()}, [&](int64_t, const Row& row) {
-    for (const ColumnUse& use : doubtful) {
-      if (check_cell(*table, row, use, facts[use.column].is_boolean(), tolerated)) continue;
-      if (unknown++ == 0)
-        first_unknown = quote(row.text(use.column)) + " in " + table->column_label(use.column);
-    }
-  });
-  if (unknown > 0) {
-    tolerated.unknown(
-        fmt::format("coded as all zeros: {} that the training data does not have, such as {}",
-                    counted(unknown, "value"), first_unknown));
-  }
+  check_cells(*table, rows, uses, facts, tolerated);
   source.read = [=, width = source.columns()](Interval block, DType type, void* out) {
     with_read_type(type, [&]<class T>(T) {
       table->for_each_row(rows, block, [&](int64_t place, const Row& row) {

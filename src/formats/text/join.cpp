@@ -1,5 +1,6 @@
 #include "formats/text/join.hpp"
 
+#include "base/failure.hpp"
 #include "base/text.hpp"
 
 namespace sunder::arrays {
@@ -73,11 +74,6 @@ Table join_parsed(const std::vector<TextFile>& files, const std::vector<ParsedTe
   table.is_cut_short = true;
   add_note(table.notes, fmt::format("what follows {} passed over", counted(table.rows, "row")));
   return table;
-}
-
-void rethrow(const Error& error) {
-  if (error.kind() == Error::Kind::user) throw UserError("{}", error.what());
-  throw RunError("{}", error.what());
 }
 
 }  // namespace sunder::arrays

@@ -11,7 +11,4 @@ void require_same_columns(const std::vector<TextFile>& files);
 /// lies below the wanted rows.
 Table join_parsed(const std::vector<TextFile>& files, const std::vector<ParsedText>& readers);
 
-/// Throws `error` as the kind that it is.
-[[noreturn]] void rethrow(const Error& error);
-
 }  // namespace sunder::arrays

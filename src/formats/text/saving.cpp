@@ -43,7 +43,10 @@ struct Saver {
     writer.put(contents != nullptr);
     if (contents) put(*contents);
   }
-  void put(const std::optional<Error>& failure) { put_failure(writer, failure); }
+  void put(const std::optional<Error>& failure) {
+    writer.put(failure.has_value());
+    if (failure) writer.put(failure->kind()).put_string(failure->what());
+  }
   template <class T>
   void put(const std::vector<T>& values) {
     writer.put(values.size());
@@ -61,15 +64,19 @@ struct Saver {
 
 struct Restorer {
   ByteReader& reader;
-  const Context* context = nullptr;  ///< for stores
+  const Context& context;  ///< for stores
 
   void operator()(auto&... values) { (get(values), ...); }
   void get(std::string& text) { text = reader.get_string(); }
-  void get(Store& store) { store = std::make_shared<SpillStore>(*context, reader); }
+  void get(Store& store) { store = std::make_shared<SpillStore>(context, reader); }
   void get(Contents& contents) {
     if (reader.get<bool>()) contents = std::make_shared<std::string>(reader.get_string());
   }
-  void get(std::optional<Error>& failure) { failure = get_failure(reader); }
+  void get(std::optional<Error>& failure) {
+    if (!reader.get<bool>()) return;
+    const auto kind = reader.get<Error::Kind>();
+    failure.emplace(kind, reader.get_string());
+  }
   template <class T>
   void get(std::vector<T>& values) {
     for (auto left = reader.get<size_t>(); left > 0; --left) values.push_back(next<T>());
@@ -99,7 +106,7 @@ Bytes save(const auto& value) {
 template <class T>
 T load(const Bytes& bytes, const Context& context) {
   ByteReader reader(bytes);
-  return Restorer{reader, &context}.next<T>();
+  return Restorer{reader, context}.next<T>();
 }
 
 }  // namespace
@@ -114,19 +121,10 @@ ParsedText load_parsed(const Bytes& bytes, const Context& context) {
   return load<ParsedText>(bytes, context);
 }
 
-void put_text_file(ByteWriter& writer, const TextFile& file) { Saver{writer}.put(file); }
+Bytes save_text_files(const std::vector<TextFile>& files) { return save(files); }
 
-TextFile get_text_file(ByteReader& reader) { return Restorer{reader}.next<TextFile>(); }
-
-void put_failure(ByteWriter& writer, const std::optional<Error>& failure) {
-  writer.put(failure.has_value());
-  if (failure) writer.put(failure->kind()).put_string(failure->what());
-}
-
-std::optional<Error> get_failure(ByteReader& reader) {
-  if (!reader.get<bool>()) return std::nullopt;
-  const auto kind = reader.get<Error::Kind>();
-  return Error(kind, reader.get_string());
+std::vector<TextFile> load_text_files(const Bytes& bytes) {
+  return load<std::vector<TextFile>>(bytes, {});
 }
 
 }  // namespace sunder::arrays

@@ -15,10 +15,7 @@ Table load_table(const Bytes& bytes, const Context& context);
 Bytes save_parsed(const ParsedText& parsed);
 ParsedText load_parsed(const Bytes& bytes, const Context& context);
 
-void put_text_file(ByteWriter& writer, const TextFile& file);
-TextFile get_text_file(ByteReader& reader);
-
-void put_failure(ByteWriter& writer, const std::optional<Error>& failure);
-std::optional<Error> get_failure(ByteReader& reader);
+Bytes save_text_files(const std::vector<TextFile>& files);
+std::vector<TextFile> load_text_files(const Bytes& bytes);
 
 }  // namespace sunder::arrays

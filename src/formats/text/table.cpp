@@ -179,17 +179,37 @@ void Table::for_each_row(const Selection& wanted, Interval wanted_places,
   }
 }
 
+std::vector<Bytes> Table::scan(const Selection& wanted,
+                               const std::function<void(int64_t, const Row&)>& visit,
+                               const std::function<Bytes()>& found) const {
+  if (!divide) {
+    for_each_row(wanted, {0, wanted.size()}, visit);
+    return {found()};
+  }
+  const Selection::InOrder sorted = wanted.in_order({0, wanted.size()});
+  return divide(wanted.size(), [&](Interval share) {
+    for_each_row(sorted.indices, share,
+                 [&](int64_t place, const Row& row) { visit(sorted.origin[place], row); });
+    return found();
+  });
+}
+
 std::vector<ColumnFacts> Table::facts_of(const Selection& selected) const {
   std::vector<ColumnFacts> found = facts;
   const bool plain = std::ranges::all_of(
       facts, [](const ColumnFacts& of) { return of.texts + of.missing + of.infinite == 0; });
   if (plain || selected.is_all_of(rows)) return found;
   for (ColumnFacts& of : found) of.texts = of.booleans = of.missing = of.infinite = 0;
-  for_each_row(selected, {0, selected.size()}, [&](int64_t, const Row& row) {
+  std::vector<ColumnFacts> own(width);
+  const auto count = [&](int64_t, const Row& row) {
     for (int64_t j = 0; j < width; ++j) {
-      if (row.is_odd(j)) found[j].count(row.odd(j).number, row.odd(j).text);
+      if (row.is_odd(j)) own[j].count(row.odd(j).number, row.odd(j).text);
     }
-  });
+  };
+  for (const Bytes& share : scan(selected, count, [&] { return Bytes(bytes_of(own)); })) {
+    ByteReader in(share);
+    for (ColumnFacts& of : found) of.add(in.get<ColumnFacts>());
+  }
   return found;
 }
 

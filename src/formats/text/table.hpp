@@ -117,6 +117,10 @@ struct Table {
   bool is_cut_short = false;                        ///< at a faulty line below the wanted rows
   std::optional<bool> has_row_names;                ///< where the format says so
   std::vector<std::string> warnings;
+  /// Set where several readers hold the table, and make the same scans of it at the same time. It
+  /// gives what `work` makes of each one's share of `rows`, or throws the first share's failure.
+  std::function<std::vector<Bytes>(int64_t rows, const std::function<Bytes(Interval)>& work)>
+      divide;
 
   /// Makes a stored block the last one of the last file.
   void append(Block block);
@@ -129,6 +133,11 @@ struct Table {
   /// the file.
   void for_each_row(const Selection& wanted, Interval wanted_places,
                     const std::function<void(int64_t place, const Row& row)>& visit) const;
+  /// The same for all of `wanted`, of which this reader visits its share. Returns what each reader
+  /// has then `found`, in the order of the file.
+  std::vector<Bytes> scan(const Selection& wanted,
+                          const std::function<void(int64_t place, const Row& row)>& visit,
+                          const std::function<Bytes()>& found) const;
   std::vector<ColumnFacts> facts_of(const Selection& selected) const;
   /// How it was read, and what was passed over.
   std::string describe() const;

@@ -115,14 +115,15 @@ std::vector<std::string> InputFiles::hash_together(const std::vector<std::string
   std::vector<int64_t> starts{0};
   for (const std::string& path : paths)
     starts.push_back(starts.back() + Pieces{known_.at(path).stamp.size, samples}.count());
-  const Interval own = readers.own_share(starts.back());
-  ByteWriter out;
-  for (size_t i = 0; i < paths.size(); ++i) {
-    const Interval wanted{std::max(own.begin, starts[i]) - starts[i],
-                          std::min(own.end, starts[i + 1]) - starts[i]};
-    if (!wanted.empty()) out.put(i).put_string(hash_pieces(paths[i], samples, pool_, wanted));
-  }
-  const std::vector<Bytes> all = ranks_.all_gather(out.take());
+  const std::vector<Bytes> all = readers.divide(starts.back(), [&](Interval own) {
+    ByteWriter out;
+    for (size_t i = 0; i < paths.size(); ++i) {
+      const Interval wanted{std::max(own.begin, starts[i]) - starts[i],
+                            std::min(own.end, starts[i + 1]) - starts[i]};
+      if (!wanted.empty()) out.put(i).put_string(hash_pieces(paths[i], samples, pool_, wanted));
+    }
+    return out.take();
+  });
   std::vector<std::string> hashes(paths.size());
   for (size_t rank = 0; ranks_.is_root() && rank < all.size(); ++rank) {
     for (ByteReader in(all[rank]); !in.at_end();) {

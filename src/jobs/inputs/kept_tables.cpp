@@ -39,7 +39,7 @@ Bytes read_index(const KeptFiles& kept) {
 std::optional<Table> load_checked(const Bytes& saved, Communicator& ranks,
                                   const Resources& resources) try {
   Table table = load_table(saved, *resources.context);
-  const Interval own = Readers{ranks, ranks.size()}.own_share(std::ssize(table.blocks));
+  const Interval own = Readers{ranks}.share_of(std::ssize(table.blocks), ranks.rank());
   std::atomic<bool> is_intact = true;
   resources.pool->for_each(own.size(), [&](int64_t index, int) {
     if (!table.is_intact(table.blocks[own.begin + index])) is_intact = false;

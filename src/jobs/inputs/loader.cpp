@@ -247,6 +247,7 @@ std::shared_ptr<const Table> Loader::load_text(const std::vector<std::string>& p
     if (was_kept) context.note(fmt::format("{} was parsed by an earlier run", paths[0]));
     for (const std::string& warning : table.warnings) context.warn_about_input(warning);
   }
+  if (table.blocks.size() > 1) table.divide = std::bind_front(&Readers::divide, Readers{ranks_});
   auto shared = std::make_shared<const Table>(std::move(table));
   if (!shared->is_cut_short) tables_[key] = shared;
   return shared;

@@ -29,37 +29,18 @@ TextFile examine(const std::string& path, const Node& options, const ForeignForm
   return {path, File(path, File::Mode::read).size(), std::move(dialect)};
 }
 
-/// Collective: all_gather() in rounds, since one call takes less than a table in memory may be.
-std::vector<Bytes> gather_in_rounds(Communicator& ranks, const Bytes& own) {
-  const size_t slice = std::max(64 << 10, (8 << 20) / ranks.size());
-  std::vector<Bytes> all(ranks.size());
-  for (size_t at = 0; std::ranges::count(all, at, &Bytes::size) > 0; at += slice) {
-    const std::vector<Bytes> slices = ranks.all_gather(own.substr(std::min(at, own.size()), slice));
-    for (size_t rank = 0; rank < all.size(); ++rank) all[rank] += slices[rank];
-  }
-  return all;
-}
-
-/// Collective. Every rank throws the failure of the first file that has one.
+/// Collective.
 std::vector<TextFile> examine_all(const std::vector<std::string>& paths, const Node& options,
                                   const ForeignFormats* sheets, const Readers& readers) {
-  ByteWriter out;
-  try {
-    const Interval own = readers.own_share(std::ssize(paths));
-    for (int64_t i = own.begin; i < own.end; ++i) {
-      const TextFile file = examine(paths[i], options, sheets);
-      put_failure(out, std::nullopt);
-      put_text_file(out, file);
-    }
-  } catch (const Error& error) {
-    put_failure(out, error);
-  }
+  const auto examine_share = [&](Interval share) {
+    std::vector<TextFile> own;
+    for (int64_t i = share.begin; i < share.end; ++i)
+      own.push_back(examine(paths[i], options, sheets));
+    return save_text_files(own);
+  };
   std::vector<TextFile> files;
-  for (const Bytes& bytes : gather_in_rounds(readers.ranks, out.take())) {
-    for (ByteReader in(bytes); !in.at_end(); files.push_back(get_text_file(in))) {
-      if (const std::optional<Error> failure = get_failure(in)) rethrow(*failure);
-    }
-  }
+  for (const Bytes& saved : readers.divide(std::ssize(paths), examine_share))
+    std::ranges::move(load_text_files(saved), std::back_inserter(files));
   return files;
 }
 
