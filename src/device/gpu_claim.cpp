@@ -59,10 +59,11 @@ GpuClaim::GpuClaim(const std::vector<GpuInfo>& gpus, int index)
   }
   // A slot is lost only to a run that has just taken it, so then the runs are counted again.
   for (auto tries = slots_per_gpu * std::ssize(gpus); tries > 0; --tries) {
-    std::vector<std::vector<int>> free;
-    std::vector<int> runs;
-    for (const GpuInfo& gpu : gpus) {
-      runs.push_back(slots_per_gpu - static_cast<int>(free.emplace_back(free_slots(gpu)).size()));
+    std::vector<std::vector<int>> free(gpus.size());
+    std::vector<int> runs(gpus.size());
+    for (size_t i = 0; i < gpus.size(); ++i) {
+      free[i] = free_slots(gpus[i]);
+      runs[i] = slots_per_gpu - static_cast<int>(free[i].size());
     }
     index_ = least_busy_gpu(gpus, runs);
     if (free[index_].empty() || call_on_slot(bind, socket_, gpus[index_], free[index_][0]) ||
