@@ -4,6 +4,7 @@
 
 #include "base/quantity.hpp"
 #include "base/text.hpp"
+#include "device/gpu_claim.hpp"
 #include "search/search.hpp"
 
 namespace sunder {
@@ -116,7 +117,7 @@ std::vector<formula::Word> Problem::recompute_tuples(const std::vector<Id>& term
   }
   if (survey_gpus().gpus.empty())
     throw UserError("{}: checking a result needs a GPU for these", helpers_where);
-  return search::evaluate(*open_gpu(0, {}), query, terms, tuples);
+  return search::evaluate(*open_gpu(current_gpu(), {}), query, terms, tuples);
 }
 
 std::string Problem::format_score(int64_t key) const {
