@@ -65,7 +65,6 @@ def test_every_folder_has_its_place():
                 "comm",
                 "data",
                 "engine",
-                "methods/shards.hpp",
                 "jobs/inputs",
                 "jobs/sweep",
                 "run",

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "comm/communicator.hpp"
 #include "comm/mailbox.hpp"
 
@@ -11,6 +13,9 @@ class Alone final : public Communicator {
   Bytes broadcast(Bytes bytes) override { return bytes; }
   std::vector<Bytes> all_gather(const Bytes& bytes) override { return {bytes}; }
   void sum(double* /*values*/, int64_t /*count*/) override {}
+  void pass(const void* own, void* received, int64_t bytes) override {
+    std::memcpy(received, own, bytes);
+  }
   void barrier() override {}
   void send(int /*to*/, Channel channel, Bytes bytes) override {
     mailbox_.post(channel, {0, std::move(bytes)});

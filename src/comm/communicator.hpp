@@ -33,6 +33,8 @@ class Communicator {
   virtual std::vector<Bytes> all_gather(const Bytes& bytes) = 0;
   /// Collective: element-wise sums in host memory, the same on every rank.
   virtual void sum(double* values, int64_t count) = 0;
+  /// Collective: sends `own` to the next rank, and receives as many bytes from the one before.
+  virtual void pass(const void* own, void* received, int64_t bytes) = 0;
   /// Collective: returns once all ranks have called it.
   virtual void barrier() = 0;
 

@@ -5,7 +5,7 @@
 
 namespace sunder {
 
-/// The all-reduce of numbers that lie in device memory.
+/// The all-reduce, and the pass round the ring of ranks, of what lies in device memory.
 class DeviceSums {
  public:
   virtual ~DeviceSums() = default;
@@ -14,6 +14,10 @@ class DeviceSums {
   /// Collective. Waits for the device's queue, and replaces `values` with their sums over all
   /// ranks.
   virtual void sum(double* values, int64_t count) = 0;
+  /// Collective. Waits for the device's queue, and passes as Communicator::pass does. `meanwhile`
+  /// queues work that runs beside the transfer: it may read `own`, and must leave `received` alone.
+  virtual void pass(const void* own, void* received, int64_t bytes,
+                    const std::function<void()>& meanwhile) = 0;
 };
 
 /// Through host memory.

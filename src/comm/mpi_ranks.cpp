@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstring>
 #include <numeric>
 
 #include "comm/backoff.hpp"
@@ -82,6 +83,20 @@ class MpiRanks final : public Communicator {
       sum_round_the_ring({watchdog_ ? values + part.begin : shared_->numbers.data(),
                           static_cast<size_t>(part.size())});
       if (!watchdog_) std::ranges::copy(shared_->numbers, values + part.begin);
+    }
+  }
+
+  void pass(const void* own, void* received, int64_t bytes) override {
+    barrier();  // which waits without spinning
+    Shared& held = *shared_;
+    for (Interval rest{0, bytes}; !rest.empty();) {
+      // Through memory that outlives a failure, since MPI may go on using it.
+      const Interval part = rest.take(8 * ring_piece);
+      held.numbers.resize(ceil_div(part.size(), 8));
+      held.passing.resize(held.numbers.size());
+      std::memcpy(held.numbers.data(), static_cast<const char*>(own) + part.begin, part.size());
+      link_.pass_round(held.numbers, held.passing, checking());
+      std::memcpy(static_cast<char*>(received) + part.begin, held.passing.data(), part.size());
     }
   }
 

@@ -19,6 +19,19 @@ class MpiSums final : public DeviceSums {
     upload(device_, values, staged);
   }
 
+  void pass(const void* own, void* received, int64_t bytes,
+            const std::function<void()>& meanwhile) override {
+    if (!device_.is_gpu()) {
+      meanwhile();
+      return ranks_.pass(own, received, bytes);
+    }
+    const std::vector<char> leaving = download(device_, static_cast<const char*>(own), bytes);
+    meanwhile();
+    std::vector<char> arriving(bytes);
+    ranks_.pass(leaving.data(), arriving.data(), bytes);
+    upload(device_, static_cast<char*>(received), arriving);
+  }
+
  private:
   Communicator& ranks_;
   Device& device_;

@@ -28,30 +28,48 @@ struct Connection {
 };
 
 /// cudaErrorTimeout if the stream is still busy after the longest start.
-cudaError_t wait_for_first_sum(cudaStream_t stream) {
+cudaError_t wait_for_first_use(cudaStream_t stream) {
   for (const Backoff backoff; backoff.waited() < longest_start; backoff.pause()) {
     if (const cudaError_t state = cudaStreamQuery(stream); state != cudaErrorNotReady) return state;
   }
   return cudaErrorTimeout;
 }
 
-/// NCCL links the GPUs only at the first collective, so this makes one.
+/// In one group, since each of the two waits for a peer that makes both.
+ncclResult_t queue_pass(const void* own, void* received, int64_t bytes, int rank, int size,
+                        ncclComm_t communicator, cudaStream_t stream) {
+  ncclResult_t status = SUNDER_NCCL(ncclGroupStart)();
+  if (status != ncclSuccess) return status;
+  status = SUNDER_NCCL(ncclSend)(own, bytes, ncclChar, (rank + 1) % size, communicator, stream);
+  if (status == ncclSuccess) {
+    status = SUNDER_NCCL(ncclRecv)(received, bytes, ncclChar, (rank + size - 1) % size,
+                                   communicator, stream);
+  }
+  const ncclResult_t ended = SUNDER_NCCL(ncclGroupEnd)();
+  return status != ncclSuccess ? status : ended;
+}
+
+/// NCCL links the GPUs only at the first sum and the first pass, so this makes one of each.
 Connection connect_and_try(int gpu, ncclUniqueId id, int rank, int size) {
   ncclComm_t communicator = nullptr;
   cudaStream_t stream = nullptr;
   void* value = nullptr;
   if (cudaSetDevice(gpu) != cudaSuccess ||
       cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) != cudaSuccess ||
-      cudaMalloc(&value, sizeof(double)) != cudaSuccess)
+      cudaMalloc(&value, 2 * sizeof(double)) != cudaSuccess)
     return {nullptr, cudaGetErrorString(cudaGetLastError())};
   ncclResult_t status = SUNDER_NCCL(ncclCommInitRank)(&communicator, size, id, rank);
   if (status == ncclSuccess)
     status = SUNDER_NCCL(ncclAllReduce)(value, value, 1, ncclDouble, ncclSum, communicator, stream);
+  if (status == ncclSuccess) {
+    status = queue_pass(value, static_cast<double*>(value) + 1, sizeof(double), rank, size,
+                        communicator, stream);
+  }
   if (status != ncclSuccess) {
     const std::string detail = SUNDER_NCCL(ncclGetLastError)(communicator);
     return {nullptr, detail.empty() ? SUNDER_NCCL(ncclGetErrorString)(status) : detail};
   }
-  if (const cudaError_t ended = wait_for_first_sum(stream); ended != cudaSuccess) {
+  if (const cudaError_t ended = wait_for_first_use(stream); ended != cudaSuccess) {
     // Every later cudaFree would wait for the kernel.
     SUNDER_NCCL(ncclCommAbort)(communicator);
     return {nullptr, cudaGetErrorString(ended)};
@@ -69,20 +87,52 @@ class NcclSums final : public DeviceSums {
   // Not ncclCommDestroy, which waits for peers that may be dead.
   ~NcclSums() override {
     if (communicator_ != nullptr) SUNDER_NCCL(ncclCommAbort)(communicator_);
+    if (side_stream_ != nullptr) cudaStreamDestroy(side_stream_);
   }
 
   std::string name() const override { return fallback_ ? "mpi" : "nccl"; }
 
   void sum(double* values, int64_t count) override {
     gpu_.synchronize("adding up its share");
-    if (communicator_ == nullptr && !fallback_) connect();
-    if (fallback_) return fallback_->sum(values, count);
-    ranks_.barrier();  // so that the deadline does not count a slower rank's work
-    try {
+    if (!is_connected()) return fallback_->sum(values, count);
+    exchange("running an all-reduce", gpu_.stream(), count, [&] {
       check(SUNDER_NCCL(ncclAllReduce)(values, values, count, ncclDouble, ncclSum, communicator_,
                                        gpu_.stream()),
             "starting an all-reduce");
-      wait(120 + static_cast<double>(count) * 1e-6);
+    });
+  }
+
+  // Both streams are idle at the start, and the side stream is at the end, so they need no events.
+  void pass(const void* own, void* received, int64_t bytes,
+            const std::function<void()>& meanwhile) override {
+    gpu_.synchronize("working on a parcel of rows");
+    if (!is_connected()) return fallback_->pass(own, received, bytes, meanwhile);
+    if (side_stream_ == nullptr) {
+      gpu_.check(cudaStreamCreateWithFlags(&side_stream_, cudaStreamNonBlocking),
+                 "creating a stream");
+    }
+    exchange("passing rows round the ring", side_stream_, bytes / 8, [&] {
+      check(queue_pass(own, received, bytes, ranks_.rank(), ranks_.size(), communicator_,
+                       side_stream_),
+            "starting a pass round the ring");
+      meanwhile();
+    });
+  }
+
+ private:
+  /// Collective at first. If not, there is a fallback.
+  bool is_connected() {
+    if (communicator_ == nullptr && !fallback_) connect();
+    return !fallback_;
+  }
+
+  /// Waits for the transfer of so many numbers that `start` queues on `stream`.
+  void exchange(std::string_view doing, cudaStream_t stream, int64_t numbers,
+                const std::function<void()>& start) {
+    ranks_.barrier();  // so that the deadline does not count a slower rank's work
+    try {
+      start();
+      wait(doing, stream, 120 + static_cast<double>(numbers) * 1e-6);
     } catch (const Error&) {
       // In a process that lives on, unwinding frees buffers, which waits for NCCL's stuck kernel.
       SUNDER_NCCL(ncclCommAbort)(std::exchange(communicator_, nullptr));
@@ -90,7 +140,6 @@ class NcclSums final : public DeviceSums {
     }
   }
 
- private:
   void connect() {
     ncclUniqueId id{};
     const ncclResult_t status = ranks_.is_root() ? SUNDER_NCCL(ncclGetUniqueId)(&id) : ncclSuccess;
@@ -122,20 +171,20 @@ class NcclSums final : public DeviceSums {
     return {nullptr, "no answer in " + format_duration(longest_start)};
   }
 
-  void wait(double deadline) {
+  void wait(std::string_view doing, cudaStream_t stream, double deadline) {
     for (const Backoff backoff;; backoff.pause()) {
-      const cudaError_t queue = cudaStreamQuery(gpu_.stream());
+      const cudaError_t queue = cudaStreamQuery(stream);
       ncclResult_t status = ncclSuccess;
-      check(SUNDER_NCCL(ncclCommGetAsyncError)(communicator_, &status), "checking an all-reduce");
-      check(status, "running an all-reduce");
-      if (queue != cudaErrorNotReady) return gpu_.check(queue, "running an all-reduce");
+      check(SUNDER_NCCL(ncclCommGetAsyncError)(communicator_, &status), doing);
+      check(status, doing);
+      if (queue != cudaErrorNotReady) return gpu_.check(queue, doing);
       try {
         ranks_.check_peers();
       } catch (const Error& error) {
         ranks_.abort(error);
       }
       if (backoff.waited() > deadline) {
-        fail("running an all-reduce", "no answer in " + format_duration(deadline));
+        fail(doing, "no answer in " + format_duration(deadline));
       }
     }
   }
@@ -158,6 +207,7 @@ class NcclSums final : public DeviceSums {
   cuda::Gpu& gpu_;
   bool may_fall_back_;
   ncclComm_t communicator_ = nullptr;
+  cudaStream_t side_stream_ = nullptr;  ///< for passes, which run beside the device's queue
   std::unique_ptr<DeviceSums> fallback_;
 };
 

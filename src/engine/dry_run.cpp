@@ -8,10 +8,12 @@
 #include "engine/dry_run.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/stopwatch.hpp"
 #include "device/buffer.hpp"
 #include "engine/forwarding_runner.hpp"
+#include "engine/ring.hpp"
 #include "engine/sampling_runner.hpp"
 
 namespace sunder {
@@ -31,6 +33,27 @@ class DryRunner final : public ForwardingRunner {
   int rank_count() const override { return ranks_; }
   int64_t least(int64_t value) override { return count(sizeof(value)), value; }
   Bytes share(const Bytes& bytes) override { return count(std::ssize(bytes)), bytes; }
+  std::vector<Bytes> all_gather(const Bytes& bytes) override {
+    count(0);
+    found_.passed_bytes += (ranks_ - 1) * std::ssize(bytes);
+    return {bytes};
+  }
+  void sum(std::vector<double>& values) override { count(8 * std::ssize(values)); }
+
+  void pass_round(const Ring& work) override {
+    const RingRounds rounds(work, 0, ranks_);
+    for (int64_t round = 0; round < rounds.count(); ++round) {
+      found_.collectives += ranks_ - 1;
+      found_.passed_bytes += (ranks_ - 1) * rounds.bytes(round);
+    }
+    // The rank's own parcel stands in for the others'.
+    const auto pass = [&](const void* own, void* received, int64_t bytes, const auto& meanwhile) {
+      device().copy(received, own, bytes);
+      meanwhile();
+    };
+    const auto run = [&](Interval round, double* /*sums*/) { rounds.run(round.begin, pass); };
+    sample({.phase = {.units = rounds.count(), .noun = "parcels"}, .add = run}, nullptr);
+  }
 
   Bytes once(const std::string& /*name*/, const std::function<Bytes()>& compute) override {
     const double start = seconds();
@@ -52,7 +75,7 @@ class DryRunner final : public ForwardingRunner {
   FillResult fill(const Fill& work) override {
     const auto is_ragged = [](const Target& target) { return target.first_row != nullptr; };
     if (has_summed_ && std::ranges::any_of(work.targets, is_ragged)) throw SampleEnds{};
-    if (work.is_joint) return sampling_.fill(work);
+    if (work.is_joint) return joint_fill(work);
     const Division division(*this, work.phase);
     return sampling_.fill(work);
   }
@@ -64,7 +87,6 @@ class DryRunner final : public ForwardingRunner {
   }
 
   void accumulate_unsaved(const Accumulate& work, double* sums) override {
-    if (clock_.seconds() > longest) throw SampleEnds{};
     const int64_t grain = work.phase.grain;
     Accumulate own = work;
     own.phase = {.units = ceil_div(ceil_div(work.phase.units, grain), int64_t{ranks_})};
@@ -73,11 +95,7 @@ class DryRunner final : public ForwardingRunner {
     };
     has_summed_ = true;
     count(work.length * int64_t{sizeof(double)});
-    try {
-      sampling_.accumulate_unsaved(own, sums);
-    } catch (const SampleEnds&) {
-      return;  // the blocks that were left out add nothing either
-    }
+    sample(own, sums);
   }
 
   bool iterate(const Iteration& work) override {
@@ -115,6 +133,31 @@ class DryRunner final : public ForwardingRunner {
     bool is_on_host_;
     double start_ = runner_.seconds();
   };
+
+  void sample(const Accumulate& work, double* sums) {
+    if (clock_.seconds() > longest) throw SampleEnds{};
+    try {
+      sampling_.accumulate_unsaved(work, sums);
+    } catch (const SampleEnds&) {
+      return;  // the blocks that were left out add nothing either
+    }
+  }
+
+  /// The pieces that the sample leaves out would send as much for each unit as those in it.
+  FillResult joint_fill(const Fill& work) {
+    const DryRun before = found_;
+    int64_t sampled = 0;
+    Fill counted = work;
+    counted.produce = [&](Interval piece, const std::vector<void*>& outputs) {
+      work.produce(piece, outputs);
+      sampled += piece.size();
+    };
+    FillResult filled = sampling_.fill(counted);
+    const double factor = static_cast<double>(work.phase.units) / std::max<int64_t>(sampled, 1);
+    for (const auto total : {&DryRun::collectives, &DryRun::bytes, &DryRun::passed_bytes})
+      found_.*total = before.*total + std::llround(factor * (found_.*total - before.*total));
+    return filled;
+  }
 
   double seconds() const {
     return clock_.seconds() + sampling_.seconds_skipped - seconds_of_others_;

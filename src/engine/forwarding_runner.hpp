@@ -14,6 +14,9 @@ class ForwardingRunner : public Runner {
   int rank_count() const override { return run_.rank_count(); }
   int64_t least(int64_t value) override { return run_.least(value); }
   Bytes share(const Bytes& bytes) override { return run_.share(bytes); }
+  std::vector<Bytes> all_gather(const Bytes& bytes) override { return run_.all_gather(bytes); }
+  void sum(std::vector<double>& values) override { run_.sum(values); }
+  void pass_round(const Ring& work) override { run_.pass_round(work); }
   Bytes search(const Search& work) override { return run_.search(work); }
   Bytes search_tree(const TreeSearch& work) override { return run_.search_tree(work); }
   FillResult fill(const Fill& work) override { return run_.fill(work); }

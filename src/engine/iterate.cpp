@@ -20,7 +20,11 @@ bool run_iteration(RunState& state, const Iteration& work) {
     if (outcome == Outcome::go_on && !(keeps && decision.save) && !decision.stop) continue;
     if (outcome == Outcome::done && !keeps) break;
 
-    if (state.ranks.is_root()) record.partial = work.save();
+    if (state.ranks.is_root()) {
+      record.partial = work.save();
+    } else if (work.is_divided) {
+      work.save();
+    }
     record.preview = status;
     record.finished = outcome == Outcome::done;
     if (decision.stop && outcome == Outcome::go_on) state.stop();

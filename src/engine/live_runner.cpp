@@ -1,6 +1,7 @@
 #include "engine/live_runner.hpp"
 
 #include "engine/fill_buffers.hpp"
+#include "engine/ring.hpp"
 
 namespace sunder {
 
@@ -9,6 +10,21 @@ int64_t LiveRunner::least(int64_t value) {
     value = std::min(value, ByteReader(other).get<int64_t>());
   }
   return value;
+}
+
+void LiveRunner::sum(std::vector<double>& values) {
+  const Stopwatch clock;
+  state_.ranks.sum(values.data(), std::ssize(values));
+  state_.statistics.reduce_seconds += clock.seconds();
+}
+
+void LiveRunner::pass_round(const Ring& work) {
+  const Stopwatch clock;
+  const RingRounds rounds(work, state_.ranks.rank(), rank_count());
+  for (int64_t round = 0; round < rounds.count(); ++round)
+    rounds.run(round, std::bind_front(&DeviceSums::pass, &sums_));
+  device_.synchronize("working on other ranks' rows");
+  state_.statistics.device_seconds += clock.seconds();
 }
 
 Bytes LiveRunner::once(const std::string& name, const std::function<Bytes()>& compute) {

@@ -17,6 +17,10 @@ class LiveRunner final : public Runner {
   int rank_count() const override { return state_.ranks.size(); }
   int64_t least(int64_t value) override;
   Bytes share(const Bytes& bytes) override { return state_.ranks.broadcast(bytes); }
+  std::vector<Bytes> all_gather(const Bytes& bytes) override {
+    return state_.ranks.all_gather(bytes);
+  }
+  void sum(std::vector<double>& values) override;
 
   Bytes search(const Search& work) override { return run_search(state_, device_, work); }
   FillResult fill(const Fill& work) override { return run_fill(state_, device_, work); }
@@ -30,6 +34,7 @@ class LiveRunner final : public Runner {
   void accumulate_unsaved(const Accumulate& work, double* sums) override {
     run_unsaved_accumulate(state_, device_, sums_, work, sums);
   }
+  void pass_round(const Ring& work) override;
   Bytes once(const std::string& name, const std::function<Bytes()>& compute) override;
   bool is_finished(const std::string& name) override { return state_.is_finished(name); }
   void read_back(const Target& target, Interval rows, void* out) override;

@@ -32,6 +32,10 @@ class Runner {
   virtual int64_t least(int64_t value) = 0;
   /// Rank 0's bytes, not saved. For a small value that ranks on unlike devices must agree on.
   virtual Bytes share(const Bytes& bytes) = 0;
+  /// Every rank's bytes, in rank order; not saved.
+  virtual std::vector<Bytes> all_gather(const Bytes& bytes) = 0;
+  /// Replaces numbers in host memory with their sums over all ranks; not saved.
+  virtual void sum(std::vector<double>& values) = 0;
 
   /// The merge of all partial results; empty if there are no units.
   virtual Bytes search(const Search& work) = 0;
@@ -43,6 +47,8 @@ class Runner {
   /// An accumulate that is not saved, as a part of one step of an Iteration. Queues work that
   /// leaves the sums over all ranks in `sums`, in device memory.
   virtual void accumulate_unsaved(const Accumulate& work, double* sums) = 0;
+  /// Returns when this rank has visited every parcel.
+  virtual void pass_round(const Ring& work) = 0;
   /// Computed by rank 0 and saved, for a value that later work must agree with to the last bit even
   /// if the run resumes on another device.
   virtual Bytes once(const std::string& name, const std::function<Bytes()>& compute) = 0;

@@ -7,6 +7,7 @@
 #include "engine/fill_buffers.hpp"
 #include "engine/pacer.hpp"
 #include "engine/pieces.hpp"
+#include "engine/ring.hpp"
 
 namespace sunder {
 namespace {
@@ -160,6 +161,12 @@ void SamplingRunner::accumulate_unsaved(const Accumulate& work, double* sums) {
     return piece.size();
   });
   if (!whole) throw SampleEnds{};
+}
+
+void SamplingRunner::pass_round(const Ring& work) {
+  const RingRounds rounds(work, 0, 1);
+  for (int64_t round = 0; round < rounds.count(); ++round) rounds.run(round, nullptr);
+  device_.synchronize("working on parcels of rows");
 }
 
 bool SamplingRunner::iterate(const Iteration& work) {

@@ -18,6 +18,9 @@ class SamplingRunner final : public Runner {
   int rank_count() const override { return 1; }
   int64_t least(int64_t value) override { return value; }
   Bytes share(const Bytes& bytes) override { return bytes; }
+  std::vector<Bytes> all_gather(const Bytes& bytes) override { return {bytes}; }
+  void sum(std::vector<double>& /*values*/) override {}
+  void pass_round(const Ring& work) override;
   bool is_finished(const std::string& /*name*/) override { return false; }
   void read_back(const Target& /*target*/, Interval /*rows*/, void* /*out*/) override {
     throw SampleEnds{};

@@ -113,6 +113,29 @@ struct Accumulate {
   std::function<void(Interval block, double* sums)> add;
 };
 
+/// Rows that are divided among the ranks, and go round them in parcels so that each rank sees all.
+/// It is not saved, so it is a part of a solver's step or of a piece of a joint Fill. Every rank
+/// must give the same sizes.
+struct Ring {
+  int64_t rows = 0;  ///< see shard_of()
+  int64_t rows_per_parcel = 1;
+  int64_t bytes_per_row = 0;
+  char* room = nullptr;  ///< device memory for two parcels: one arrives while the other is visited
+  /// Queues work that makes a parcel of some of this rank's rows.
+  std::function<void(Interval rows, void* parcel)> pack;
+  /// Queues work that reads a parcel, of this rank or of another.
+  std::function<void(Interval rows, const void* parcel)> visit;
+
+  /// With padding, so that the second is aligned like a Buffer.
+  int64_t parcel_bytes() const { return round_up(rows_per_parcel * bytes_per_row, 256); }
+};
+
+/// A rank's share of `rows`. Those of the last ranks may be short or empty.
+constexpr Interval shard_of(int64_t rows, int64_t rank, int64_t ranks) {
+  const int64_t share = ceil_div(rows, ranks);
+  return Interval{rank * share < rows ? rank * share : rows, rows}.take(share);
+}
+
 /// A solver's loop. Its state is saved between steps, so any number of ranks can carry on.
 struct Iteration {
   enum class Outcome { go_on, done, gave_up };
@@ -123,13 +146,15 @@ struct Iteration {
   std::function<void(const Bytes& saved)> start;
   /// Called on every rank. Rank 0's outcome holds for all.
   std::function<Outcome()> step;
-  /// Called on rank 0.
+  /// Called on rank 0; with `is_divided` on every rank, and rank 0's bytes count.
   std::function<Bytes()> save;
   /// For progress: "iteration 12, residual 3.1e-04".
   std::function<std::string()> status;
   /// Optional, for an estimate after a few steps: the time of the rest, and of like loops that
   /// follow.
   std::function<double()> seconds_left;
+  /// Each rank has only a shard of the state, so save() is collective.
+  bool is_divided = false;
 };
 
 }  // namespace sunder

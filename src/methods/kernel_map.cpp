@@ -45,11 +45,7 @@ std::optional<KernelMap> KernelMap::shard_if_needed(Runner& runner) const {
   if (!must_shard(runner, count, least_bytes(count, resident_width(*points), outputs())))
     return std::nullopt;
   const Interval own = own_shard(runner, count);
-  const auto read = [own, all = weights](Interval rows, double* out) {
-    for_each_row(*all, rows,
-                 [&](const double* row) { out = std::copy_n(row + own.begin, own.size(), out); });
-  };
-  return KernelMap{kernel, row_range(points, own), computed_rows({outputs(), own.size()}, read),
+  return KernelMap{kernel, row_range(points, own), column_range(weights, own),
                    own.begin == 0 ? offsets : std::vector<double>(outputs())};
 }
 
@@ -123,7 +119,7 @@ void fill_kernel_mapped(Runner& runner, const KernelMap& map, const Array& x,
   ResidentKernelMap resident(device, shard ? *shard : map, x, x.rows());
   const auto produce = [&](Interval piece, const std::vector<void*>& outputs) {
     std::vector<double> values = resident(piece);
-    if (shard) ranks_of(runner).sum(values.data(), std::ssize(values));
+    if (shard) runner.sum(values);
     with_real_type(target.type, [&]<class Out>(Out) {
       const std::vector<Out> stored(values.begin(), values.end());
       for (int64_t at = 0; at < std::ssize(stored); ++at) {

@@ -1,20 +1,32 @@
 #pragma once
 
-#include "comm/communicator.hpp"
+#include <algorithm>
+
 #include "data/partition.hpp"
 #include "engine/runner.hpp"
+#include "methods/column_statistics.hpp"
+#include "methods/derived_arrays.hpp"
 
-/// Points that do not fit on one device are divided among the ranks. Every rank then streams all
-/// the rows that are paired with them, and the ranks' results are combined.
+/// Points that do not fit on one device are divided among the ranks. The rows that are paired
+/// with them then pass round the ring of ranks.
 namespace sunder {
 
 /// This rank's share of `rows`, which may be empty.
 inline Interval own_shard(const Runner& runner, int64_t rows) {
-  const int64_t share = ceil_div(rows, runner.rank_count());
-  for (int64_t block = 0; block * share < rows; ++block) {
-    if (runner.owns_block(block)) return Interval{block * share, rows}.take(share);
-  }
-  return {};
+  int rank = 0;
+  while (!runner.owns_block(rank)) ++rank;
+  return shard_of(rows, rank, runner.rank_count());
+}
+
+/// These columns of a matrix.
+inline std::shared_ptr<const Array> column_range(const std::shared_ptr<const Array>& all,
+                                                 Interval columns) {
+  if (columns.size() == all->columns()) return all;
+  return computed_rows({all->rows(), columns.size()}, [all, columns](Interval rows, double* out) {
+    for_each_row(*all, rows, [&](const double* row) {
+      out = std::copy_n(row + columns.begin, columns.size(), out);
+    });
+  });
 }
 
 /// Collective: whether `rows` that take `bytes` in all would leave some rank too little for its
@@ -33,7 +45,5 @@ inline void sum_over_shards(Runner& runner, int64_t length, double* out,
                              [&](Interval /*rank*/, double* sums) { add(sums); }},
                             out);
 }
-
-inline Communicator& ranks_of(Runner& runner) { return *runner.device().context().ranks; }
 
 }  // namespace sunder

@@ -10,7 +10,8 @@ namespace {
 
 /// A sum passes twice round a ring, and each rank sends all but its own piece both times.
 double bytes_sent(const DryRun& run, int ranks) {
-  return 2.0 * (ranks - 1) / ranks * static_cast<double>(run.bytes);
+  return 2.0 * (ranks - 1) / ranks * static_cast<double>(run.bytes) +
+         static_cast<double>(run.passed_bytes);
 }
 
 /// Short messages go up and down a tree.

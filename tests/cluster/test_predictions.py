@@ -43,5 +43,12 @@ def test_memory_falls_as_ranks_are_added(sunder):
     assert "more ranks" in predict(sunder, job, **limits, slurm={"nodes": 1}, code=2)
 
 
+def test_the_parcels_of_a_ring_are_counted(sunder):
+    job = {"job": "kernel_product", "x": normal(40_000, 400), "y": normal(3000, 400, seed=2)}
+    found = predict(sunder, job, device="cpu", memory="6MB", slurm={"nodes": 4})
+    # A rank sends on three quarters of the rows of x, and then adds up a number for each.
+    assert found["dry_run_bytes"] == pytest.approx(40_000 * 8 * 3 / 4 * (400 + 2), rel=0.02)
+
+
 def test_bad_links_are_refused(sunder):
     assert "predict.link" in predict(sunder, PCA, slurm={}, predict={"link": "fast"}, code=2)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from dense_kernels import cloud, kernel_values, saved, solve_lssvm
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import rbf_kernel
@@ -13,13 +14,17 @@ QUERIES = RANDOM.normal(size=(50, 400))
 VALUES = RANDOM.normal(size=3000)
 
 
+def within(backend, limit):
+    return "--gpu-memory" if backend.device == "cuda" else "--memory", limit
+
+
 @pytest.fixture
 def on_four(backend):
     for name, values in {"points": POINTS, "queries": QUERIES, "values": VALUES}.items():
         np.save(backend.folder / f"{name}.npy", values)
 
     def run(job, limit="8MB"):
-        options = ("--gpu-memory" if backend.device == "cuda" else "--memory", limit)
+        options = within(backend, limit)
         assert "more ranks" in backend.refusal(job, *options)
         result = backend.run(job, *options, "--verify", ranks=4)
         assert result.summary["peak_device_bytes"] <= float(limit[:-2]) * 1e6
@@ -47,6 +52,61 @@ def test_an_lssvm(on_four):
     system[0, 0] = 0
     system[1:, 1:] = rbf_kernel(POINTS) + np.eye(3000)
     assert_allclose(result["alpha"].ravel(), np.linalg.solve(system, [0, *VALUES])[1:], atol=1e-8)
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_rows_pass_round_the_ring_in_many_uneven_parcels(backend, ranks):
+    x, v = cloud(1999, 501), cloud(1999, 3, 1)
+    points, options = saved(backend, x=x), within(backend, "7MB")
+    job = {"job": "kernel_product", **points, **saved(backend, v=v)}
+    assert_allclose(backend.run(job, *options, ranks=ranks)["product"], rbf_kernel(x) @ v)
+    result = backend.run({"job": "nearest", **points, "k": 3}, *options, ranks=ranks)
+    assert_array_equal(result["indices"], NearestNeighbors(n_neighbors=3).fit(x).kneighbors()[1])
+
+
+@pytest.mark.parametrize(
+    "solver, kernel", [("cg", {"type": "polynomial", "degree": 2}), ("direct", {"type": "rbf"})]
+)
+def test_a_weighted_lssvm_on_uneven_shards(backend, solver, kernel):
+    x, targets, weights = cloud(301, 3001), cloud(301, 2, 1), np.linspace(0.5, 2, 301)
+    job = {"job": "lssvm", "task": "regression", "solver": solver, "tolerance": 1e-11}
+    job |= {"kernel": kernel, **saved(backend, x=x, labels=targets, weights=weights)}
+    result = backend.run(job, *within(backend, "6MB"), ranks=3)
+    matrix = kernel_values(kernel, x, x)
+    alpha, bias = solve_lssvm(matrix + np.diag(1 / weights - 1), targets, 1)
+    assert_allclose(result["alpha"], alpha, rtol=0, atol=1e-8)
+    assert_allclose(result["train/decision"], matrix @ alpha + bias, rtol=0, atol=1e-8)
+
+
+@pytest.fixture
+def many_targets(backend):
+    """A job whose solver's vectors take 9.6 MB and its points next to nothing, and its alpha."""
+    x, targets = cloud(1201, 2), cloud(1201, 200, 1)
+    job = {"job": "lssvm", "task": "regression", "solver": "cg", "preconditioner_rank": 40}
+    job |= {"tolerance": 1e-10, **saved(backend, x=x, labels=targets)}
+    return job, solve_lssvm(kernel_values({}, x, x), targets, 1)[0]
+
+
+def test_a_solvers_vectors_are_divided(backend, many_targets):
+    job, alpha = many_targets
+    assert "more ranks" in backend.refusal(job, *within(backend, "7MB"))
+    for ranks in (2, 4):
+        result = backend.run(job, *within(backend, "7MB"), ranks=ranks)
+        assert result.summary["peak_device_bytes"] < 14e6 / ranks
+        assert_allclose(result["alpha"], alpha, rtol=0, atol=1e-8)
+
+
+def test_divided_vectors_resume_on_any_number_of_ranks(backend, many_targets):
+    job, alpha = many_targets
+    residuals = backend.run(job)["residuals"]
+    for iterations, ranks in [(1, 3), (2, 1), (3, 4)]:
+        backend.refusal({**job, "max_iterations": iterations}, ranks=ranks, code=1)
+    # With so little memory the points are sharded too.
+    backend.refusal({**job, "max_iterations": 4}, *within(backend, "7MB"), ranks=4, code=1)
+    result = backend.resume(job, ranks=2)
+    assert_allclose(result["residuals"][:3], residuals[:3], rtol=1e-6)
+    assert result["residuals"][4] < residuals[0] / 10
+    assert_allclose(result["alpha"], alpha, rtol=0, atol=1e-8)
 
 
 def wide(rows, rank):

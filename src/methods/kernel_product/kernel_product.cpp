@@ -11,6 +11,7 @@
 #include "methods/kernel_product/vectors.hpp"
 #include "methods/kernel_product/verify.hpp"
 #include "methods/kernel_range.hpp"
+#include "methods/passing_rows.hpp"
 #include "methods/row_labels.hpp"
 #include "methods/row_source.hpp"
 #include "methods/shards.hpp"
@@ -68,6 +69,7 @@ class Product final : public Method {
     with_real_type(points_.allows_float(kernel, type_) ? DType::f32 : DType::f64,
                    [&]<class Real>(Real) {
                      RowSource<Real> y(runner.device(), *shard.y);
+                     if (is_sharded) return multiply_passing(job, y.all());
                      by_rows ? multiply_dense(job, y.all())
                              : multiply_symmetric(runner, kernel, y.all(), result);
                    });
@@ -136,6 +138,27 @@ class Product final : public Method {
         [&](Interval piece, void* out, DType type) { product.multiply(x.rows(piece), out, type); });
   }
 
+  /// A piece has a parcel from each rank, so that all have work at every step round the ring.
+  template <class Real>
+  void multiply_passing(const Job& job, MatrixView<const Real> y) const {
+    Device& device = job.runner.device();
+    const int64_t ranks = job.runner.rank_count();
+    const DeviceVectors<Real> vectors(device, job.points);
+    const int64_t row_bytes = CrossProduct<Real>::bytes_per_row(y.columns, count_) +
+                              PassingRows<Real>::bytes_per_row(y.columns) + 16 * count_ * ranks;
+    const int64_t parcel =
+        job.runner.least(block_rows(device, ceil_div(x_.rows(), ranks), row_bytes, 64 << 20));
+    CrossProduct<Real> product(device, job.kernel, y, vectors.view, parcel);
+    PassingRows<Real> x(job.runner, x_, parcel);
+    fill(job, vectors.norms, ranks * std::min(product.efficient_rows(), parcel), ranks * parcel,
+         [&](Interval piece, void* out, DType type) {
+           x.for_each(piece, [&](Interval rows, MatrixView<const Real> values) {
+             product.multiply(values, static_cast<char*>(out) + rows.begin * count_ * size_of(type),
+                              type);
+           });
+         });
+  }
+
   void multiply_sparse(const Job& job) const {
     Device& device = job.runner.device();
     const DeviceVectors<double> vectors(device, job.points);
@@ -158,10 +181,13 @@ class Product final : public Method {
     if (!check_range(device.context(), job.kernel, norms) || job.is_sharded)
       check.emplace(device, job.kernel, "the product", type_);
     const Buffer<double> total(device, job.is_sharded ? block * count_ : 0);
+    const Buffer<double> own(device, total.size());
     const auto produce = [&](Interval piece, const std::vector<void*>& outputs) {
       if (job.is_sharded) {
-        sum_over_shards(job.runner, piece.size() * count_, total.data(),
-                        [&](double* sums) { multiply(piece, sums, DType::f64); });
+        const int64_t length = piece.size() * count_;
+        multiply(piece, own.data(), DType::f64);
+        sum_over_shards(job.runner, length, total.data(),
+                        [&](double* sums) { device.copy(sums, own.data(), 8 * length); });
         elementwise(device, Convert{{total.data(), piece.size(), count_}, outputs[0], type_});
       } else {
         multiply(piece, outputs[0], type_);

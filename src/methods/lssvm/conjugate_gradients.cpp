@@ -12,6 +12,7 @@
 // With weights, read "is orthogonal to s" for "sums to zero".
 //
 // The product with A is nearly all of the cost, and its kernel values serve all targets at once.
+// So does each sum of dot products over the ranks, which then all have the same scalars.
 
 #include "methods/lssvm/conjugate_gradients.hpp"
 
@@ -19,6 +20,7 @@
 
 #include "kernels/dense/elementwise.hpp"
 #include "methods/derived_arrays.hpp"
+#include "methods/shards.hpp"
 
 namespace sunder {
 namespace {
@@ -29,84 +31,84 @@ constexpr double vanishing_curvature = 1e-280;
 
 }  // namespace
 
-ConjugateGradients::ConjugateGradients(KernelSystem& system, const Array& targets)
+ConjugateGradients::ConjugateGradients(KernelSystem& system,
+                                       const std::shared_ptr<const Array>& targets)
     : system_(system),
-      targets_(targets),
-      count_(targets.rows()),
+      targets_(column_range(targets, system.own)),
+      count_(targets->rows()),
       curvatures_(count_),
       bias_(count_) {
   for (Buffer<double>* buffer : {&alpha_, &residuals_, &directions_, &images_, &scratch_}) {
-    *buffer = Buffer<double>(system.device, count_ * system.size());
+    *buffer = Buffer<double>(system.device, count_ * system.own.size());
     buffer->zero();
   }
   upload_targets();
-  for (int64_t c = 0; c < count_; ++c) {
-    const double* target = rows_of(residuals_).row(c);
-    target_lengths_.push_back(std::sqrt(system.dot(target, target)));
-  }
+  target_lengths_ = system.dots(rows_of(residuals_), rows_of(residuals_));
+  for (double& length : target_lengths_) length = std::sqrt(length);
 }
 
 void ConjugateGradients::upload_targets() {
-  upload_rows(system_.device, targets_, residuals_.data());
-  elementwise(system_.device, Rescale{rows_of(residuals_), nullptr, system_.roots_from(0)});
+  if (system_.own.empty()) return;
+  upload_rows(system_.device, *targets_, residuals_.data());
+  elementwise(system_.device, Rescale{rows_of(residuals_), nullptr, system_.roots_if_weighted()});
 }
 
 MatrixView<double> ConjugateGradients::rows_of(const Buffer<double>& buffer) const {
-  return {buffer.data(), count_, system_.size()};
+  return {buffer.data(), count_, system_.own.size()};
 }
 
-double ConjugateGradients::worse(double worst, int64_t target, double squared_length) const {
-  const double relative =
-      squared_length == 0 ? 0 : std::sqrt(squared_length) / target_lengths_[target];
-  return relative > worst || std::isnan(relative) ? relative : worst;
+double ConjugateGradients::worst_of(const std::vector<double>& squared_lengths) const {
+  double worst = 0;
+  for (int64_t c = 0; c < count_; ++c) {
+    const double relative =
+        squared_lengths[c] == 0 ? 0 : std::sqrt(squared_lengths[c]) / target_lengths_[c];
+    if (relative > worst || std::isnan(relative)) worst = relative;
+  }
+  return worst;
 }
 
 double ConjugateGradients::step(Preconditioner& preconditioner) {
-  preconditioner.apply(rows_of(residuals_).as_const(), scratch_.data());
+  const MatrixView<double> residuals = rows_of(residuals_);
+  const MatrixView<double> images = rows_of(images_);
+  const MatrixView<double> next = rows_of(scratch_);
+  preconditioner.apply(residuals.as_const(), next.data);
+  system_.centre(next);
+  const std::vector<double> overlaps = system_.dots(next, images);
   for (int64_t c = 0; c < count_; ++c) {
-    double* next = rows_of(scratch_).row(c);
-    system_.centre(next);
     if (curvatures_[c] == 0) continue;
-    const double overlap = system_.dot(next, rows_of(images_).row(c)) / curvatures_[c];
-    system_.add(-overlap, rows_of(directions_).row(c), next);
+    system_.add(-overlaps[c] / curvatures_[c], rows_of(directions_).row(c), next.row(c));
   }
   std::swap(directions_, scratch_);
-  system_.apply(rows_of(directions_).as_const(), images_.data(), KernelSystem::Accuracy::rough);
+  system_.apply(next.as_const(), images.data, KernelSystem::Accuracy::rough);
   moved_ = true;
 
-  double worst = 0;
+  system_.centre(images);
+  curvatures_ = system_.dots(next, images);
+  const std::vector<double> slopes = system_.dots(next, residuals);
   for (int64_t c = 0; c < count_; ++c) {
-    const double* direction = rows_of(directions_).row(c);
-    double* image = rows_of(images_).row(c);
-    double* residual = rows_of(residuals_).row(c);
-    system_.centre(image);
-    curvatures_[c] = system_.dot(direction, image);
     if (std::abs(curvatures_[c]) < vanishing_curvature) curvatures_[c] = 0;
-    if (curvatures_[c] != 0) {
-      const double length = system_.dot(direction, residual) / curvatures_[c];
-      system_.add(length, direction, rows_of(alpha_).row(c));
-      system_.add(-length, image, residual);
-    }
-    worst = worse(worst, c, system_.dot(residual, residual));
+    if (curvatures_[c] == 0) continue;
+    const double length = slopes[c] / curvatures_[c];
+    system_.add(length, next.row(c), rows_of(alpha_).row(c));
+    system_.add(-length, images.row(c), residuals.row(c));
   }
-  return worst;
+  return worst_of(system_.dots(residuals, residuals));
 }
 
 double ConjugateGradients::measure() {
+  const MatrixView<double> residuals = rows_of(residuals_);
   upload_targets();
   if (moved_) {
-    for (int64_t c = 0; c < count_; ++c) system_.centre(rows_of(alpha_).row(c));
+    system_.centre(rows_of(alpha_));
     system_.apply(rows_of(alpha_).as_const(), scratch_.data(), KernelSystem::Accuracy::full);
+    for (int64_t c = 0; c < count_; ++c)
+      system_.add(-1, rows_of(scratch_).row(c), residuals.row(c));
   }
-  double worst = 0;
-  for (int64_t c = 0; c < count_; ++c) {
-    double* residual = rows_of(residuals_).row(c);
-    if (moved_) system_.add(-1, rows_of(scratch_).row(c), residual);
-    bias_[c] = system_.centre(residual);
-    const double imbalance = system_.sum(rows_of(alpha_).row(c));
-    worst = worse(worst, c, system_.dot(residual, residual) + imbalance * imbalance);
-  }
-  return worst;
+  bias_ = system_.centre(residuals);
+  std::vector<double> squares = system_.dots(residuals, residuals);
+  for (int64_t c = 0; const double imbalance : system_.sums(rows_of(alpha_)))
+    squares[c++] += imbalance * imbalance;
+  return worst_of(squares);
 }
 
 void ConjugateGradients::forget_directions() { std::ranges::fill(curvatures_, 0); }
@@ -114,7 +116,8 @@ void ConjugateGradients::forget_directions() { std::ranges::fill(curvatures_, 0)
 void ConjugateGradients::save(ByteWriter& writer) const {
   writer.put(moved_).put_vector(curvatures_);
   for (const Buffer<double>* buffer : {&alpha_, &residuals_, &directions_, &images_}) {
-    writer.put_vector(buffer->download());
+    const std::vector<double> whole = system_.gather(buffer->data(), count_);
+    if (system_.runner.owns_block(0)) writer.put_vector(whole);
   }
 }
 
@@ -133,8 +136,9 @@ void ConjugateGradients::start_from(const std::vector<double>& alpha) {
 }
 
 void ConjugateGradients::fill(const Buffer<double>& buffer, const std::vector<double>& saved) {
-  if (std::ssize(saved) != buffer.size()) throw RunError("a saved solver has the wrong size");
-  upload(system_.device, buffer.data(), saved);
+  if (std::ssize(saved) != count_ * system_.size())
+    throw RunError("a saved solver has the wrong size");
+  system_.scatter(saved, buffer.data());
 }
 
 }  // namespace sunder

@@ -6,15 +6,16 @@ namespace sunder {
 
 /// Solves A alpha + bias = target with sum(alpha) = 0, for several targets that share each product.
 /// It is the flexible form of the method, so the preconditioner may change at any step, as it does
-/// when a run resumes on other hardware.
+/// when a run resumes on other hardware. Each rank holds a shard of the vectors, and every rank
+/// makes the same calls.
 class ConjugateGradients {
  public:
   static constexpr int64_t vectors_per_target = 5;
   /// Of those, how many save() writes.
   static constexpr int64_t saved_per_target = 4;
 
-  /// `targets` has a row for each, and must outlive the solver. Call measure() before a step.
-  ConjugateGradients(KernelSystem& system, const Array& targets);
+  /// `targets` has a row for each. Call measure() before a step.
+  ConjugateGradients(KernelSystem& system, const std::shared_ptr<const Array>& targets);
 
   /// Returns the largest relative residual that the recurrence gives.
   double step(Preconditioner& preconditioner);
@@ -23,11 +24,12 @@ class ConjugateGradients {
   /// The next step will not build on the last.
   void forget_directions();
 
-  /// These three hold as of measure().
-  std::vector<double> alpha() const { return alpha_.download(); }
+  /// These three hold as of measure(), and are whole.
+  std::vector<double> alpha() const { return system_.gather(alpha_.data(), count_); }
   const std::vector<double>& bias() const { return bias_; }
-  std::vector<double> residuals() const { return residuals_.download(); }
+  std::vector<double> residuals() const { return system_.gather(residuals_.data(), count_); }
 
+  /// Whole vectors, so that any number of ranks can go on. Only rank 0 writes them.
   void save(ByteWriter& writer) const;
   void restore(ByteReader& reader);
   /// Starts afresh from an earlier alpha(), in place of restore().
@@ -37,11 +39,11 @@ class ConjugateGradients {
   MatrixView<double> rows_of(const Buffer<double>& buffer) const;
   void upload_targets();
   void fill(const Buffer<double>& buffer, const std::vector<double>& saved);
-  /// The larger of `worst` and a residual's relative length; NaN wins.
-  double worse(double worst, int64_t target, double squared_length) const;
+  /// The largest of the residuals' relative lengths; NaN wins.
+  double worst_of(const std::vector<double>& squared_lengths) const;
 
   KernelSystem& system_;
-  const Array& targets_;
+  std::shared_ptr<const Array> targets_;  ///< this rank's columns
   int64_t count_;
   bool moved_ = false;  ///< whether alpha may be other than zero
   Buffer<double> alpha_;

@@ -38,7 +38,7 @@ double score_on(Runner& runner, const LssvmModel& model, const Examples& rows) {
   const bool of_squares = model.classes.count() == 0;
   const auto add = [&](Interval block, double* sums) {
     std::vector<double> values = decide(block);
-    if (shard) ranks_of(runner).sum(values.data(), std::ssize(values));
+    if (shard) runner.sum(values);
     const std::vector<double> truth = rows.labels->read_rows<double>(block);
     long double sum = 0;
     for (int64_t i = 0; i < block.size(); ++i) {

@@ -19,7 +19,10 @@ class Direct final : public Preconditioner {
  public:
   Direct(KernelSystem& system, bool in_steps)
       : system_(system), n_(system.size()), in_steps_(in_steps), unfilled_{0, n_} {
-    if (system.runner.owns_block(0)) matrix_ = Buffer<double>(system.device, n_ * n_);
+    const std::vector<double> roots = system.gather(system.roots.data(), 1);
+    if (!system.runner.owns_block(0)) return;
+    matrix_ = Buffer<double>(system.device, n_ * n_);
+    roots_ = Buffer<double>(system.device, roots);
   }
 
   State prepare() override {
@@ -29,14 +32,11 @@ class Direct final : public Preconditioner {
   }
 
   void apply(MatrixView<const double> residuals, double* out) override {
-    system_.on_first_rank(residuals.rows * n_, out, [&](double* values) {
-      const MatrixView<double> solutions{values, residuals.rows, n_};
-      system_.device.copy(values, residuals.data, residuals.rows * n_ * int64_t{sizeof(double)});
-      factors_->solve(solutions);
-      const double total = system_.sum(solved_ones_.data());
-      for (int64_t c = 0; c < solutions.rows; ++c) {
-        system_.add(-system_.sum(solutions.row(c)) / total, solved_ones_.data(), solutions.row(c));
-      }
+    system_.on_whole(residuals, out, [&](MatrixView<const double> whole, double* solved) {
+      system_.on_first_rank(whole.rows * n_, solved, [&](double* values) {
+        system_.device.copy(values, whole.data, whole.rows * n_ * int64_t{sizeof(double)});
+        solve({values, whole.rows, n_});
+      });
     });
   }
 
@@ -44,6 +44,16 @@ class Direct final : public Preconditioner {
 
  private:
   MatrixView<double> matrix() const { return {matrix_.data(), n_, n_}; }
+
+  void solve(MatrixView<double> vectors) {
+    Dense& dense = *system_.dense;
+    factors_->solve(vectors);
+    const double total = dense.dot(solved_ones_.data(), roots_.data(), n_);
+    for (int64_t c = 0; c < vectors.rows; ++c) {
+      const double sum = dense.dot(vectors.row(c), roots_.data(), n_);
+      dense.add(-sum / total, solved_ones_.data(), vectors.row(c), n_, 1);
+    }
+  }
 
   State advance() {
     while (!unfilled_.empty()) {
@@ -65,7 +75,7 @@ class Direct final : public Preconditioner {
       return std::exchange(may_be_definite_, false) ? State::unfinished : State::failed;
     }
     solved_ones_ = Buffer<double>(system_.device, n_);
-    system_.device.copy(solved_ones_.data(), system_.roots.data(), solved_ones_.bytes());
+    system_.device.copy(solved_ones_.data(), roots_.data(), solved_ones_.bytes());
     factors_->solve({solved_ones_.data(), 1, n_});
     return State::ready;
   }
@@ -82,8 +92,8 @@ class Direct final : public Preconditioner {
         64 + static_cast<int64_t>(seconds / (system_.matrix->seconds_per_pair(0) * n_)));
     const MatrixView<double> block = matrix().row_block(rows);
     system_.matrix->fill_rows(rows, block);
-    elementwise(system_.device,
-                Rescale{block, system_.roots_from(rows.begin), system_.roots_from(0)});
+    if (system_.is_weighted())
+      elementwise(system_.device, Rescale{block, roots_.data() + rows.begin, roots_.data()});
     const Buffer<double> ones(system_.device, std::vector<double>(rows.size(), 1));
     system_.dense->add(system_.ridge, ones.data(), block.data + rows.begin, rows.size(), n_ + 1);
     system_.device.synchronize("filling the kernel matrix");
@@ -96,6 +106,7 @@ class Direct final : public Preconditioner {
   State state_ = State::unfinished;
   Interval unfilled_;
   Buffer<double> matrix_;
+  Buffer<double> roots_;  ///< whole
   std::unique_ptr<StepwiseFactors> stepwise_;
   std::unique_ptr<Factors> factors_;
   Buffer<double> solved_ones_;

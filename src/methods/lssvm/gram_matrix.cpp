@@ -27,15 +27,16 @@ class DenseGram final : public GramMatrix {
   }
   void keep_blocks(int64_t bytes) override { matrix_.keep_blocks(bytes); }
 
-  std::vector<double> diagonal() override {
-    std::vector<double> diagonal(points_.rows, 1);  // as for every kernel of a distance
-    for (Interval rest{0, kernel_.metric() == Metric::dot ? points_.rows : 0}; !rest.empty();) {
+  std::vector<double> diagonal(Interval shard) override {
+    std::vector<double> diagonal(shard.size(), 1);  // as for every kernel of a distance
+    for (Interval rest = kernel_.metric() == Metric::dot ? shard : Interval{}; !rest.empty();) {
       const Interval block = rest.take(rows_per_host_block(points_.columns));
       const std::vector<double> values =
           download(device_, points_.row(block.begin), block.size() * points_.columns);
       for (int64_t i = 0; i < block.size(); ++i) {
         const double* point = &values[i * points_.columns];
-        diagonal[block.begin + i] = reference::kernel_value(kernel_, point, point, points_.columns);
+        diagonal[block.begin - shard.begin + i] =
+            reference::kernel_value(kernel_, point, point, points_.columns);
       }
     }
     return diagonal;
@@ -111,8 +112,9 @@ class SparseGram final : public GramMatrix {
     runner_.accumulate_unsaved({{"", n_, "rows of K", grain_}, vectors.rows * n_, add}, out);
   }
 
-  std::vector<double> diagonal() override {
-    std::vector<double> diagonal = download(device_, matrix_.points().sizes, n_);
+  std::vector<double> diagonal(Interval shard) override {
+    std::vector<double> diagonal =
+        download(device_, matrix_.points().sizes + shard.begin, shard.size());
     for (double& value : diagonal)
       value = kernel_.metric() == Metric::dot ? kernel_of_dot(kernel_, value) : 1;
     return diagonal;

@@ -18,11 +18,14 @@ class GramMatrix {
                                         int64_t vectors);
   virtual ~GramMatrix() = default;
 
-  /// Collective: out = vectors K, in packed rows.
+  virtual bool is_sharded() const { return false; }
+  /// Collective: out = vectors K, in packed rows. Both have only this rank's columns if the points
+  /// are sharded.
   virtual void apply(MatrixView<const double> vectors, double* out) = 0;
   /// As for a KernelOperator.
   virtual void keep_blocks(int64_t /*bytes*/) {}
-  virtual std::vector<double> diagonal() = 0;
+  /// Its entries in this rank's shard of the rows.
+  virtual std::vector<double> diagonal(Interval shard) = 0;
   virtual void fill_rows(Interval rows, MatrixView<double> out) = 0;
 
   /// Sets the pivots of the next two calls, which give K(pivots, columns) and K(pivots, pivots).
@@ -39,7 +42,7 @@ class GramMatrix {
   virtual MatrixView<const double> dense_points() const { return {}; }
 };
 
-/// For dense points that do not fit. A product reads all of them again.
+/// For dense points that do not fit. A product passes them round the ring of ranks.
 std::unique_ptr<GramMatrix> sharded_gram_matrix(Runner& runner, const KernelFunction& kernel,
                                                 std::shared_ptr<const Array> points,
                                                 int64_t vectors);

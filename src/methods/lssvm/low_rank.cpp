@@ -11,7 +11,8 @@
 // A first row of ones in F, whose own shift is zero, keeps the sum of z at zero.
 //
 // A rank k takes only k rows of K and n k² multiply-adds, all in matrix products, and it removes
-// the large eigenvalues that slow conjugate gradients down. Each rank holds some columns of F.
+// the large eigenvalues that slow conjugate gradients down. Each rank holds its columns of F,
+// and its entries of R's diagonal.
 
 #include <algorithm>
 #include <numeric>
@@ -20,7 +21,6 @@
 #include "kernels/dense/cholesky.hpp"
 #include "kernels/dense/elementwise.hpp"
 #include "methods/lssvm/system.hpp"
-#include "methods/shards.hpp"
 
 namespace sunder {
 namespace {
@@ -34,28 +34,61 @@ constexpr double harmless_ridges = 20;
 /// that.
 constexpr double blur = 1e-13;
 
-/// Distinct indices, drawn with the given weights by one pass of evenly spaced thresholds.
-std::vector<int64_t> draw_pivots(const std::vector<double>& weights, double total, int64_t count,
-                                 std::mt19937_64& random) {
-  const double spacing = total / count;
-  double until_next = spacing * std::ldexp(static_cast<double>(random() >> 11), -53);
-  std::vector<int64_t> pivots;
-  for (int64_t i = 0; i < std::ssize(weights) && std::ssize(pivots) < count; ++i) {
-    until_next -= weights[i];
-    if (until_next >= 0) continue;
-    pivots.push_back(i);
-    until_next = spacing + std::fmod(until_next, spacing);
+/// The diagonal of R, of which each rank has its shard.
+class Diagonal {
+ public:
+  explicit Diagonal(const KernelSystem& system)
+      : system_(system), entries_(system.matrix->diagonal(system.own)) {
+    if (system.is_weighted()) {
+      for (size_t i = 0; const double root : system.roots.download()) entries_[i++] *= root * root;
+    }
+    add_up();
   }
-  return pivots;
-}
 
-std::vector<double> diagonal_of(const KernelSystem& system) {
-  std::vector<double> diagonal = system.matrix->diagonal();
-  if (system.roots_from(0) == nullptr) return diagonal;
-  const std::vector<double> roots = system.roots.download();
-  for (int64_t i = 0; i < system.size(); ++i) diagonal[i] *= roots[i] * roots[i];
-  return diagonal;
-}
+  double trace() const { return trace_; }
+
+  void subtract(const std::vector<double>& squares) {
+    for (size_t i = 0; i < entries_.size(); ++i)
+      entries_[i] = std::max(entries_[i] - squares[i], 0.0);
+    add_up();
+  }
+
+  /// Distinct rows, drawn in proportion to their entries by one pass of evenly spaced thresholds.
+  std::vector<int64_t> draw_pivots(int64_t count) {
+    const double spacing = trace_ / count;
+    double until_next = spacing * std::ldexp(static_cast<double>(random_() >> 11), -53) - before_;
+    if (until_next < 0) until_next = spacing + std::fmod(until_next, spacing);
+    std::vector<int64_t> own;
+    for (int64_t i = 0; i < std::ssize(entries_); ++i) {
+      until_next -= entries_[i];
+      if (until_next >= 0) continue;
+      own.push_back(system_.own.begin + i);
+      until_next = spacing + std::fmod(until_next, spacing);
+    }
+    std::vector<int64_t> pivots;
+    for (const Bytes& shard : system_.runner.all_gather(ByteWriter().put_vector(own).take()))
+      std::ranges::copy(ByteReader(shard).get_vector<int64_t>(), std::back_inserter(pivots));
+    pivots.resize(std::min(std::ssize(pivots), count));
+    return pivots;
+  }
+
+ private:
+  void add_up() {
+    const double own = std::reduce(entries_.begin(), entries_.end());
+    trace_ = 0;
+    for (int64_t rank = 0;
+         const Bytes& shard : system_.runner.all_gather(ByteWriter().put(own).take())) {
+      if (system_.runner.owns_block(rank++)) before_ = trace_;
+      trace_ += ByteReader(shard).get<double>();
+    }
+  }
+
+  const KernelSystem& system_;
+  std::vector<double> entries_;
+  double trace_ = 0;
+  double before_ = 0;  ///< the part of the trace that lower ranks have
+  std::mt19937_64 random_;
+};
 
 class LowRank final : public Preconditioner {
  public:
@@ -63,10 +96,9 @@ class LowRank final : public Preconditioner {
       : system_(system),
         device_(system.device),
         share_(ceil_div(system.size(), system.runner.rank_count())),
-        own_(own_shard(system.runner, system.size())) {
+        own_(system.own) {
     storage_ = Buffer<double>(device_, (most_rank + 1) * share_);
-    device_.copy(storage_.data(), system.roots.data() + own_.begin,
-                 own_.size() * int64_t{sizeof(double)});
+    device_.copy(storage_.data(), system.roots.data(), own_.size() * int64_t{sizeof(double)});
     const double per_launch = 0.05 * arithmetic_rate(device_, DType::f64);
     chunk_ = std::clamp<int64_t>(per_launch / (1 + most_rank * most_rank), 512, 32768);
     if (most_rank > 0) grow(most_rank);
@@ -97,17 +129,14 @@ class LowRank final : public Preconditioner {
     const MatrixView<const double> inverse{inverse_.data(), rows_, rows_};
     Dense& dense = *system_.dense;
     sum_over_ranks(count * rows_, along.data, [&](double* /*sums*/) {
-      dense.multiply(1, residuals.column_block(own_), transposed(factor({0, rows_})), 0, along);
+      dense.multiply(1, residuals, transposed(factor({0, rows_})), 0, along);
     });
     dense.multiply(1, along, transposed(inverse), 0, halfway);
     dense.multiply(1, halfway, inverse, 0, along);
-    sum_over_ranks(count * system_.size(), out, [&](double* sums) {
-      const auto own = MatrixView<double>{sums, count, system_.size()}.column_block(own_);
-      dense.multiply(-1 / shift_, along, factor({0, rows_}), 0, own);
-      for (int64_t c = 0; c < count; ++c) {
-        dense.add(1 / shift_, residuals.row(c) + own_.begin, own.row(c), own_.size(), 1);
-      }
-    });
+    if (own_.empty()) return;
+    const MatrixView<double> solved{out, count, own_.size()};
+    dense.multiply(-1 / shift_, along, factor({0, rows_}), 0, solved);
+    for (int64_t c = 0; c < count; ++c) system_.add(1 / shift_, residuals.row(c), solved.row(c));
   }
 
   std::string name() const override {
@@ -144,27 +173,23 @@ class LowRank final : public Preconditioner {
   /// Adds rows to F.
   void grow(int64_t most_rank) {
     const int64_t n = system_.size();
-    std::vector<double> diagonal = diagonal_of(system_);
-    double left = std::reduce(diagonal.begin(), diagonal.end());
-    blurred_ = blur * left;
+    Diagonal diagonal(system_);
+    blurred_ = blur * diagonal.trace();
     const int64_t batch = std::min(pivots_per_round, most_rank);
     Round round(*this, batch, most_rank);
-    const Buffer<double> explained(device_, n);
-    std::mt19937_64 random;
-    while (rows_ <= most_rank && left > std::max(harmless_ridges * system_.ridge, blurred_)) {
-      const Interval added{rows_, rows_ + round.add_rows(draw_pivots(diagonal, left, batch, random),
-                                                         most_rank + 1 - rows_, left / n)};
+    const Buffer<double> explained(device_, own_.size());
+    while (rows_ <= most_rank &&
+           diagonal.trace() > std::max(harmless_ridges * system_.ridge, blurred_)) {
+      const Interval added{
+          rows_, rows_ + round.add_rows(diagonal.draw_pivots(batch), most_rank + 1 - rows_,
+                                        diagonal.trace() / n)};
       if (added.empty()) break;
       rows_ = added.end;
-      sum_over_ranks(n, explained.data(), [&](double* sums) {
-        elementwise(device_, SumSquares{factor(added).as_const(), sums + own_.begin});
-      });
-      const std::vector<double> squares = explained.download();
-      for (int64_t i = 0; i < n; ++i) diagonal[i] = std::max(diagonal[i] - squares[i], 0.0);
-      left = std::reduce(diagonal.begin(), diagonal.end());
+      elementwise(device_, SumSquares{factor(added).as_const(), explained.data()});
+      diagonal.subtract(explained.download());
     }
     system_.matrix->release_pivots();
-    mean_left_ = left / n;
+    mean_left_ = diagonal.trace() / n;
   }
 
   /// The buffers and steps that turn a batch of pivots into rows of F.
@@ -210,7 +235,8 @@ class LowRank final : public Preconditioner {
         const MatrixView<double> rows{rows_.data(), count, part.size()};
         const Interval columns{owner_.own_.begin + part.begin, owner_.own_.begin + part.end};
         system_.matrix->fill_pivot_rows(columns, rows);
-        to_residuals(known, earlier.column_block(part), system_.roots_from(columns.begin), rows);
+        to_residuals(known, earlier.column_block(part),
+                     system_.is_weighted() ? system_.roots.data() + part.begin : nullptr, rows);
         system_.dense->multiply(
             1, MatrixView<double>{square_.data(), added, count}, rows, 0,
             owner_.factor({owner_.rows_, owner_.rows_ + added}).column_block(part));
@@ -222,13 +248,15 @@ class LowRank final : public Preconditioner {
     void choose_pivots(const std::vector<int64_t>& indices) {
       system_.matrix->choose_pivots(indices);
       upload(system_.device, indices_.data(), indices);
-      elementwise(system_.device, GatherRows<double>{{system_.roots.data(), system_.size(), 1},
-                                                     indices_.data(),
-                                                     {roots_.data(), std::ssize(indices), 1}});
+      if (!system_.is_weighted()) return;
+      owner_.sum_over_ranks(std::ssize(indices), roots_.data(), [&](double* sums) {
+        elementwise(system_.device, GatherColumns{{system_.roots.data(), 1, system_.own.size()},
+                                                  system_.own.begin,
+                                                  indices_.data(),
+                                                  {sums, 1, std::ssize(indices)}});
+      });
     }
-    const double* pivot_roots() const {
-      return system_.roots_from(0) != nullptr ? roots_.data() : nullptr;
-    }
+    const double* pivot_roots() const { return system_.is_weighted() ? roots_.data() : nullptr; }
 
     /// Turns K(x, y) for the pivots x into R(x, y), from the two sets' columns of F.
     void to_residuals(MatrixView<double> of_x, MatrixView<double> of_y, const double* roots_of_y,
@@ -268,7 +296,7 @@ int64_t rank_that_fits(const KernelSystem& system, int64_t bytes) {
   const auto fits = [&](int64_t rank) {
     const int64_t batch = std::min(pivots_per_round, rank);
     // F and W; then a round's diagonal, its rows of R, and what it keeps of its pivots.
-    const int64_t numbers = (rank + 1) * (share + rank + 1) + system.size() + share * rank / 4 +
+    const int64_t numbers = (rank + 1) * (share + rank + 1) + share + share * rank / 4 +
                             batch * (rank + batch + system.width + 5);
     const int64_t on_host = system.device.is_gpu() ? (rank + 1) * (rank + 1) : 0;
     return 8 * numbers <= bytes && 8 * on_host <= system.device.available(Memory::host);

@@ -70,8 +70,13 @@ class Lssvm final : public Method {
                 8 * (m_ * ((stays_sparse(support) ? resident_width(support) : d_) + columns_) +
                      (n_ + tested) * (columns_ + 1)),
                 held_bytes()};
-    if (!trainer_.has_centres() && !is_thin(support))
-      needs.sharded = 8 * n_ * std::max<int64_t>(d_ - 2 * columns_, 0);
+    // All but a few rows divides. Sparse points stay whole, and so does each product with them.
+    if (!trainer_.has_centres()) {
+      needs.sharded =
+          is_thin(support)
+              ? 8 * n_ * columns_
+              : std::max<int64_t>(needs.memory - lssvm_buffer_bytes(16, d_, columns_), 0);
+    }
     // A direct solve that passes the limit on its own is refused when it begins.
     if (options_.solver.solver == SolverOptions::Solver::direct &&
         direct_bytes(n_) < static_cast<double>(limits_.memory - needs.memory)) {

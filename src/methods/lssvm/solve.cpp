@@ -36,26 +36,28 @@ struct FailedBefore {};
 
 /// What a solve holds on the device.
 struct Solver {
-  Solver(Runner& runner, const LssvmProblem& problem, const Array& targets,
+  Solver(Runner& runner, const LssvmProblem& problem, const std::shared_ptr<const Array>& targets,
          const SolverOptions& options)
       : shared(problem.shared != nullptr ? *problem.shared : own),
         system(shared.system ? *shared.system
                              : shared.system.emplace(runner, problem.kernel, problem.points,
-                                                     problem.weights.get(), targets.rows())),
+                                                     problem.weights.get(), targets->rows())),
         iteration(system, targets),
-        recurrence(reserve_recurrence(runner.device().context(), targets)),
+        recurrence(reserve_recurrence(system, *targets)),
         strategy(system, shared.low_rank, options,
-                 lssvm_buffer_bytes(system.size(), system.width, targets.rows())) {
+                 lssvm_buffer_bytes(system.size(), system.width, targets->rows()) /
+                     (system.matrix->is_sharded() ? runner.rank_count() : 1)) {
     system.ridge = 1 / problem.c;
   }
 
-  /// Room to save all of the recurrence, if that takes little. Otherwise only alpha is saved, and a
-  /// resumed solve takes a few more iterations.
-  static std::optional<Reservation> reserve_recurrence(const Context& context,
-                                                       const Array& targets) {
-    const int64_t bytes = 8 * copies_of_saved_state * (ConjugateGradients::saved_per_target - 1) *
-                          targets.rows() * targets.columns();
-    if (bytes > context.budget->available() / 4) return std::nullopt;
+  /// Room on rank 0 to save all of the recurrence, if that takes little. Otherwise only alpha is
+  /// saved, and a resumed solve takes a few more iterations.
+  static std::optional<Reservation> reserve_recurrence(KernelSystem& system, const Array& targets) {
+    const Context& context = system.device.context();
+    const int64_t copies = system.runner.owns_block(0) ? copies_of_saved_state : 0;
+    const int64_t bytes = 8 * copies * (ConjugateGradients::saved_per_target - 1) * targets.rows() *
+                          targets.columns();
+    if (!system.on_all_ranks(bytes <= context.budget->available() / 4)) return std::nullopt;
     return Reservation(context.budget, bytes);
   }
 
@@ -155,7 +157,7 @@ class Solve {
         });
       }
     });
-    solver_.emplace(runner_, problem_, *targets_, options_);
+    solver_.emplace(runner_, problem_, targets_, options_);
   }
 
   Iteration::Outcome check_true_residual() {
@@ -193,8 +195,9 @@ class Solve {
   Iteration::Outcome finish() {
     solution_.alpha = solver_->iteration.alpha();
     solution_.bias = solver_->iteration.bias();
+    KernelSystem& system = solver_->system;
     const std::vector<double> roots =
-        problem_.weights ? solver_->system.roots.download() : std::vector{1.0};
+        problem_.weights ? system.gather(system.roots.data(), 1) : std::vector{1.0};
     for (size_t at = 0; double& alpha : solution_.alpha)
       alpha *= progress_.unit * roots[at++ % roots.size()];
     for (int64_t target = 0; double& bias : solution_.bias)
@@ -239,10 +242,13 @@ class Solve {
   /// A weight of 0 leaves no trace of its row's error in alpha.
   void multiply_out_fitted() {
     KernelSystem& system = solver_->system;
-    const Buffer<double> alpha(system.device, solution_.alpha);
+    const int64_t count = targets_->rows();
+    const Buffer<double> alpha(system.device, count * system.own.size());
     const Buffer<double> fitted(system.device, alpha.size());
-    system.matrix->apply({alpha.data(), targets_->rows(), system.size()}, fitted.data());
-    solution_.fitted = fitted.download();
+    system.scatter(solution_.alpha, alpha.data());
+    system.apply_kernel({alpha.data(), count, system.own.size()}, fitted.data(),
+                        KernelSystem::Accuracy::full);
+    solution_.fitted = system.gather(fitted.data(), count);
     for (int64_t at = 0; double& value : solution_.fitted)
       value += solution_.bias[at++ / system.size()];
   }
@@ -303,7 +309,7 @@ LssvmSolution solve_lssvm(Runner& runner, const std::string& name, const LssvmPr
   try {
     runner.iterate({name, [&](const Bytes& saved) { solve.start(saved); },
                     [&] { return solve.step(); }, [&] { return solve.save(); },
-                    [&] { return solve.status(); }, [&] { return solve.seconds_left(); }});
+                    [&] { return solve.status(); }, [&] { return solve.seconds_left(); }, true});
   } catch (const FailedBefore&) {
     // The solution says how.
   }

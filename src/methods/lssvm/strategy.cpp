@@ -33,16 +33,16 @@ SolverStrategy::SolverStrategy(KernelSystem& system, std::unique_ptr<Preconditio
   // Cholesky's method takes n³/6 multiply-adds, and LU twice as many.
   direct_seconds_ = n * n * n / ((system.is_definite() ? 6 : 3) * rate_) +
                     n * n * system.matrix->seconds_per_pair(0);
-  direct_fits_ =
-      system.on_all_ranks(direct_bytes(system.size()) < system.device.available(Memory::device));
+  const double bytes = direct_bytes(system.size()) + system.bytes_for_whole();
+  direct_fits_ = system.on_all_ranks(bytes < system.device.available(Memory::device));
   if (options.solver != Solver::direct) return;
   // Asked for by name, it is refused only if the buffers alone pass the limit.
   const int64_t left = system.device.is_gpu() ? system.device.available(Memory::device)
                                               : system.device.limits().memory - other_buffers;
-  if (system.on_all_ranks(direct_bytes(system.size()) < left)) return;
+  if (system.on_all_ranks(bytes < left)) return;
   throw UserError(
       "solver: direct needs {} of memory for {} points, and {} is left; use solver: auto",
-      format_size(direct_bytes(system.size())), format_count(system.size()), format_size(left));
+      format_size(bytes), format_count(system.size()), format_size(left));
 }
 
 bool SolverStrategy::choose(const std::vector<double>& residuals) {

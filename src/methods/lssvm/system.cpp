@@ -7,13 +7,15 @@
 #include "kernels/kernel_matrix/kernel_matrix.hpp"
 #include "methods/column_statistics.hpp"
 #include "methods/derived_arrays.hpp"
+#include "methods/shards.hpp"
 
 namespace sunder {
 namespace {
 
-std::vector<double> roots_of(const Array* weights, int64_t rows) {
-  std::vector<double> roots =
-      weights != nullptr ? weights->read_all<double>() : std::vector<double>(rows, 1);
+std::vector<double> roots_of(const Array* weights, Interval rows) {
+  std::vector<double> roots = weights != nullptr && !rows.empty()
+                                  ? weights->read_rows<double>(rows)
+                                  : std::vector<double>(rows.size(), 1);
   for (double& value : roots) value = std::sqrt(value);
   return roots;
 }
@@ -27,19 +29,23 @@ KernelSystem::KernelSystem(Runner& of_run, const KernelFunction& function,
       device(runner.device()),
       kernel(function),
       dense(open_dense(device)),
-      roots(device, roots_of(weights, of_points->rows())),
+      own(own_shard(runner, of_points->rows())),
+      roots(device, roots_of(weights, own)),
       width(resident_width(*of_points)),
       matrix(GramMatrix::of(runner, kernel, of_points, vectors)),
+      size_(of_points->rows()),
       vectors_(vectors),
       is_weighted_(weights != nullptr),
-      total_weight_(sum(roots.data())),
-      weighted_(device, is_weighted_ ? vectors * size() : 0) {}
+      weighted_(device, is_weighted_ ? vectors * own.size() : 0) {
+  if (!matrix->is_sharded()) whole_ = Buffer<double>(device, bytes_for_whole() / 8);
+  total_weight_ = sums({roots.data(), 1, own.size()})[0];
+}
 
 bool KernelSystem::has_nan() {
-  const Buffer<double> sums(device, size());
-  matrix->apply({roots.data(), 1, size()}, sums.data());
+  const Buffer<double> product(device, own.size());
+  apply_kernel({roots.data(), 1, own.size()}, product.data(), Accuracy::full);
   return !on_all_ranks(
-      std::ranges::none_of(sums.download(), [](double x) { return std::isnan(x); }));
+      std::ranges::none_of(product.download(), [](double x) { return std::isnan(x); }));
 }
 
 void KernelSystem::allow_rough_products() {
@@ -84,21 +90,79 @@ void KernelSystem::keep_blocks(int64_t bytes) {
 }
 
 void KernelSystem::apply(MatrixView<const double> vectors, double* out, Accuracy accuracy) {
+  const int64_t length = own.size();
   MatrixView<const double> factors = vectors;
   if (is_weighted_) {
-    device.copy(weighted_.data(), vectors.data, vectors.rows * size() * int64_t{sizeof(double)});
-    elementwise(device, Rescale{{weighted_.data(), vectors.rows, size()}, nullptr, roots.data()});
+    device.copy(weighted_.data(), vectors.data, vectors.rows * length * int64_t{sizeof(double)});
+    elementwise(device, Rescale{{weighted_.data(), vectors.rows, length}, nullptr, roots.data()});
     factors.data = weighted_.data();
   }
-  rough_&& accuracy == Accuracy::rough ? rough_->apply(factors, out) : matrix->apply(factors, out);
-  elementwise(device, Rescale{{out, vectors.rows, size()}, nullptr, roots_from(0)});
-  for (int64_t c = 0; c < vectors.rows; ++c) add(ridge, vectors.row(c), out + c * size());
+  apply_kernel(factors, out, accuracy);
+  elementwise(device, Rescale{{out, vectors.rows, length}, nullptr, roots_if_weighted()});
+  for (int64_t c = 0; c < vectors.rows; ++c) add(ridge, vectors.row(c), out + c * length);
 }
 
-double KernelSystem::centre(double* vector) {
-  const double mean = sum(vector) / total_weight_;
-  add(-mean, roots.data(), vector);
-  return mean;
+void KernelSystem::apply_kernel(MatrixView<const double> vectors, double* out, Accuracy accuracy) {
+  if (matrix->is_sharded()) return matrix->apply(vectors, out);
+  on_whole(vectors, out, [&](MatrixView<const double> whole, double* product) {
+    rough_&& accuracy == Accuracy::rough ? rough_->apply(whole, product)
+                                         : matrix->apply(whole, product);
+  });
+}
+
+std::vector<double> KernelSystem::dots(MatrixView<double> a, MatrixView<double> b) {
+  std::vector<double> found(a.rows);
+  for (int64_t c = 0; c < a.rows; ++c) found[c] = dense->dot(a.row(c), b.row(c), own.size());
+  runner.sum(found);
+  return found;
+}
+
+std::vector<double> KernelSystem::sums(MatrixView<double> vectors) {
+  return dots(vectors, {roots.data(), vectors.rows, own.size(), 0});
+}
+
+std::vector<double> KernelSystem::centre(MatrixView<double> vectors) {
+  std::vector<double> means = sums(vectors);
+  for (int64_t c = 0; c < vectors.rows; ++c) {
+    means[c] /= total_weight_;
+    add(-means[c], roots.data(), vectors.row(c));
+  }
+  return means;
+}
+
+std::vector<double> KernelSystem::gather(const double* vectors, int64_t count) {
+  std::vector<double> whole(count * size_);
+  for (int64_t c = 0; c < count; ++c)
+    device.copy(whole.data() + c * size_ + own.begin, vectors + c * own.size(), 8 * own.size());
+  device.synchronize("copying a solver's vectors");
+  runner.sum(whole);
+  return whole;
+}
+
+void KernelSystem::scatter(const std::vector<double>& whole, double* vectors) {
+  for (int64_t c = 0; c < std::ssize(whole) / size_; ++c)
+    device.copy(vectors + c * own.size(), whole.data() + c * size_ + own.begin, 8 * own.size());
+  device.synchronize("copying a solver's vectors");
+}
+
+void KernelSystem::on_whole(
+    MatrixView<const double> vectors, double* out,
+    const std::function<void(MatrixView<const double>, double*)>& operation) {
+  if (runner.rank_count() == 1) return operation(vectors, out);
+  if (whole_.size() == 0) whole_ = Buffer<double>(device, bytes_for_whole() / 8);
+  const MatrixView<double> operand{whole_.data(), vectors.rows, size_};
+  const MatrixView<double> result{whole_.data() + whole_.size() / 2, vectors.rows, size_};
+  sum_over_shards(runner, operand.rows * size_, operand.data, [&](double* /*zeros*/) {
+    for (int64_t c = 0; c < vectors.rows; ++c)
+      device.copy(operand.row(c) + own.begin, vectors.row(c), 8 * own.size());
+  });
+  operation(operand.as_const(), result.data);
+  elementwise(device, Convert{result.column_block(own).as_const(), out});
+}
+
+int64_t KernelSystem::bytes_for_whole() const {
+  // In a multiple of 512, so that both halves are aligned.
+  return runner.rank_count() > 1 ? round_up(16 * vectors_ * size_, 512) - whole_.bytes() : 0;
 }
 
 void KernelSystem::on_first_rank(int64_t length, double* out,

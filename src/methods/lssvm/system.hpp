@@ -12,6 +12,9 @@ namespace sunder {
 /// A = S K S + ridge I for a set of points, with the vector operations that its solvers share. S
 /// has the roots s of the rows' weights on its diagonal, and is I without weights. The bias of an
 /// LS-SVM is eliminated by working among the vectors that are orthogonal to s.
+///
+/// Vectors are the rows of a matrix, of which each rank holds the columns `own`, unless they are
+/// called whole. What needs other columns is collective.
 class KernelSystem {
  public:
   /// Copies the points to the device. A product takes at most `vectors` at once. `weights` may be
@@ -20,15 +23,14 @@ class KernelSystem {
                const std::shared_ptr<const Array>& of_points, const Array* weights,
                int64_t vectors);
 
-  int64_t size() const { return roots.size(); }
+  int64_t size() const { return size_; }
   /// Collective: whether K has an entry that is not a number. It takes one product.
   bool has_nan();
   /// Whether K is positive semidefinite for any points.
   bool is_definite() const { return sunder::is_definite(kernel); }
-  /// The roots from this row on; null without weights.
-  const double* roots_from(int64_t row) const {
-    return is_weighted_ ? roots.data() + row : nullptr;
-  }
+  bool is_weighted() const { return is_weighted_; }
+  /// Null without weights.
+  const double* roots_if_weighted() const { return is_weighted_ ? roots.data() : nullptr; }
 
   /// Lets rough products use float32 from now on, if that is accurate enough to help, and fits.
   void allow_rough_products();
@@ -43,14 +45,30 @@ class KernelSystem {
   enum class Accuracy { rough, full };
   /// Queues out = vectors A.
   void apply(MatrixView<const double> vectors, double* out, Accuracy accuracy);
-  void add(double scale, const double* from, double* to) { dense->add(scale, from, to, size(), 1); }
-  double dot(const double* a, const double* b) { return dense->dot(a, b, size()); }
-  double sum(const double* vector) { return dot(vector, roots.data()); }
-  /// Subtracts the multiple of s that makes the vector orthogonal to it, and returns that multiple.
-  double centre(double* vector);
-  /// Whether `own` holds on every rank. Ranks on unlike devices round differently, and must still
+  /// Queues out = vectors K.
+  void apply_kernel(MatrixView<const double> vectors, double* out, Accuracy accuracy);
+  void add(double scale, const double* from, double* to) {
+    dense->add(scale, from, to, own.size(), 1);
+  }
+  /// Of each vector of `a` with that of `b`.
+  std::vector<double> dots(MatrixView<double> a, MatrixView<double> b);
+  /// Of each vector with s.
+  std::vector<double> sums(MatrixView<double> vectors);
+  /// Subtracts the multiples of s that make the vectors orthogonal to it, and returns those.
+  std::vector<double> centre(MatrixView<double> vectors);
+
+  /// Whole vectors on the host, from this rank's packed columns of `count`; and back.
+  std::vector<double> gather(const double* vectors, int64_t count);
+  void scatter(const std::vector<double>& whole, double* vectors);
+  /// Queues this rank's columns of what `operation` makes of the whole vectors.
+  void on_whole(MatrixView<const double> vectors, double* out,
+                const std::function<void(MatrixView<const double> whole, double* out)>& operation);
+  /// The device memory that this has yet to take.
+  int64_t bytes_for_whole() const;
+
+  /// Whether `here` holds on every rank. Ranks on unlike devices round differently, and must still
   /// take the same branch.
-  bool on_all_ranks(bool own) { return runner.least(own ? 1 : 0) == 1; }
+  bool on_all_ranks(bool here) { return runner.least(here ? 1 : 0) == 1; }
   /// Every rank gets in `out` what rank 0's `compute` adds to zeros.
   void on_first_rank(int64_t length, double* out, const std::function<void(double*)>& compute);
 
@@ -59,15 +77,18 @@ class KernelSystem {
   const KernelFunction kernel;
   double ridge = 1;
   const std::unique_ptr<Dense> dense;
+  const Interval own;  ///< may be empty
   const Buffer<double> roots;
   const int64_t width;  ///< the resident_width() of the points
   const std::unique_ptr<GramMatrix> matrix;
 
  private:
+  int64_t size_;
   int64_t vectors_;
   bool is_weighted_;
-  double total_weight_;
+  double total_weight_ = 0;
   Buffer<double> weighted_;
+  Buffer<double> whole_;  ///< the operands and the results of on_whole()
   Buffer<float> rough_points_;
   std::optional<KernelOperator<float>> rough_;
   int64_t room_for_blocks_ = 0;

@@ -11,6 +11,7 @@
 #include "methods/nearest/parts.hpp"
 #include "methods/nearest/shard_merge.hpp"
 #include "methods/nearest/sparse_search.hpp"
+#include "methods/passing_rows.hpp"
 #include "methods/row_source.hpp"
 #include "methods/shards.hpp"
 #include "methods/verification.hpp"
@@ -138,15 +139,22 @@ class Nearest final : public Method {
     RowSource<Real> y(device, *shard);
     ShardMerge merge(runner, own, options_.metric, k_, points_.is_symmetric());
     const int64_t row_bytes = Sizes::bytes_per_row(x_.columns(), k_ + 1) +
-                              x_.columns() * sizeof(Real) + merge.bytes_per_row();
+                              x_.columns() * sizeof(Real) + merge.bytes_per_row() +
+                              PassingRows<Real>::bytes_per_row(x_.columns()) / runner.rank_count();
     const int64_t room = device.available(Memory::device) - own.size() * bytes_per_point();
     const int64_t block =
         block_rows(device, x_.rows(), row_bytes, std::min<int64_t>(room / 4, 256 << 20));
     NearestSearch<Real> search(device, y.all(), merge.k_of_shard(), block,
                                {.metric = options_.metric, .queries = x_.rows()});
-    RowSource<Real> x(device, x_, block);
+    PassingRows<Real> x(runner, x_, runner.least(ceil_div(block, runner.rank_count())));
+    // The parcels are searched together: one alone would leave most of a GPU's threads idle.
+    const Buffer<Real> queries(device, block * x_.columns());
     const auto find = [&](Interval piece, const NeighbourOutput& out) {
-      search.find(x.rows(piece), -1, merge.room_for(piece.size()));
+      const MatrixView<Real> all{queries.data(), piece.size(), x_.columns()};
+      x.for_each(piece, [&](Interval rows, MatrixView<const Real> values) {
+        device.copy(all.row(rows.begin), values.data, rows.size() * all.columns * sizeof(Real));
+      });
+      search.find(all.as_const(), -1, merge.room_for(piece.size()));
       return merge.merge(piece, out);
     };
     fill(runner, result, std::min<int64_t>(block, device.is_gpu() ? 4096 : 64), block, find, true);

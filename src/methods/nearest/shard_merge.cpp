@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "methods/shards.hpp"
-
 namespace sunder {
 
 ShardMerge::ShardMerge(Runner& runner, Interval shard, NearestMetric metric, int64_t k,
@@ -25,8 +23,7 @@ RangeFaults ShardMerge::merge(Interval rows, const NeighbourOutput& out) {
   std::vector<Neighbour> own = download(device, exact_.data(), rows.size() * k_of_shard());
   for (Neighbour& one : own)
     one.index += one.index != INT32_MAX ? static_cast<int>(shard_.begin) : 0;
-  const std::vector<Bytes> shards =
-      ranks_of(runner_).all_gather(ByteWriter().put_vector(own).take());
+  const std::vector<Bytes> shards = runner_.all_gather(ByteWriter().put_vector(own).take());
   RangeFaults faults;
   if (!runner_.owns_block(0)) return faults;
   std::vector<Neighbour> heaps(rows.size() * k_);
