@@ -51,6 +51,7 @@ void ConjugateGradients::upload_targets() {
   if (system_.own.empty()) return;
   upload_rows(system_.device, *targets_, residuals_.data());
   elementwise(system_.device, Rescale{rows_of(residuals_), nullptr, system_.roots_if_weighted()});
+  system_.leave_out_folds(rows_of(residuals_));
 }
 
 MatrixView<double> ConjugateGradients::rows_of(const Buffer<double>& buffer) const {

@@ -1,6 +1,7 @@
 // Stratified k-fold cross-validation. A fold is a view of the training rows, and its solve saves
 // only its score, so memory and checkpoints do not grow with the number of fits. The solves
 // of one kernel and fold go from the largest C down, and share their system and preconditioner.
+// Where the folds can share those too, joint_folds.cpp scores a candidate in one solve.
 
 #include "methods/lssvm/cross_validation.hpp"
 
@@ -10,6 +11,7 @@
 #include <numeric>
 
 #include "methods/derived_arrays.hpp"
+#include "methods/lssvm/joint_folds.hpp"
 #include "methods/lssvm/predictions.hpp"
 #include "methods/lssvm/strategy.hpp"
 #include "methods/shards.hpp"
@@ -74,6 +76,41 @@ LssvmSolution score_fold(Runner& runner, const std::string& name, const Trainer&
   return solution;
 }
 
+/// For estimates, last first: the C of each solve in `sweeps` through `order`, and then a middling
+/// one for the fit to all rows, which is worth `last_fit` of those solves.
+std::vector<double> cs_to_come(const std::vector<Hyperparameters>& candidates,
+                               const std::vector<int64_t>& order, size_t sweeps, size_t last_fit) {
+  std::vector<double> cs(last_fit, candidates[order[order.size() / 2]].c);
+  for (size_t at = sweeps * order.size(); at-- > 0;)
+    cs.push_back(candidates[order[at % order.size()]].c);
+  return cs;
+}
+
+/// The scores of the candidates whose folds are fitted together, and NaN for the others. `order`
+/// has those of the first kernel.
+std::vector<double> score_jointly(Runner& runner, const std::string& prefix,
+                                  const JointFolds& joint,
+                                  const std::vector<Hyperparameters>& candidates,
+                                  const std::vector<int64_t>& order) {
+  // Work that was begun fold by fold goes on so.
+  const bool may_begin =
+      joint.is_worthwhile() && !runner.is_finished(fmt::format("{}{}/0", prefix, order[0]));
+  const size_t kernels = candidates.size() / order.size();
+  std::vector<double> later_cs = cs_to_come(candidates, order, kernels, 1);
+  std::vector<double> scores(candidates.size(), NAN);
+  for (size_t kernel = 0; kernel < kernels; ++kernel) {
+    SharedSystem shared;
+    for (const int64_t first : order) {
+      const size_t at = first + kernel;
+      const std::string name = fmt::format("{}{}/all", prefix, at);
+      later_cs.pop_back();
+      if (may_begin || runner.is_finished(name))
+        scores[at] = joint.score(name, candidates[at], shared, later_cs);
+    }
+  }
+  return scores;
+}
+
 }  // namespace
 
 std::vector<int64_t> deal_folds(const Classes& classes, const Array& labels, int64_t folds) {
@@ -102,11 +139,11 @@ std::vector<double> cross_validate(Runner& runner, const std::string& prefix,
   std::vector<int64_t> order;  // of the first kernel's candidates
   for (int64_t at = 0; at < std::ssize(candidates); at += kernels) order.push_back(at);
   std::ranges::stable_sort(order, std::greater(), [&](int64_t at) { return candidates[at].c; });
-  // The last fit, to all rows, counts as two.
-  std::vector<double> later_cs(2, candidates[order[order.size() / 2]].c);
-  for (int64_t at = kernels * folds * std::ssize(order); at-- > 0;)
-    later_cs.push_back(candidates[order[at % order.size()]].c);
+  std::vector<double> joint = score_jointly(
+      runner, prefix, JointFolds(runner, trainer, rows, fold_of, folds), candidates, order);
+  if (std::ranges::none_of(joint, [](double score) { return std::isnan(score); })) return joint;
 
+  std::vector<double> later_cs = cs_to_come(candidates, order, kernels * folds, 2);
   std::vector<double> scores(candidates.size());
   std::map<int64_t, Failure> failures;
   for (int64_t fold = 0; fold < folds; ++fold) {
@@ -118,7 +155,7 @@ std::vector<double> cross_validate(Runner& runner, const std::string& prefix,
       for (const int64_t first : order) {
         const int64_t at = first + kernel;
         later_cs.pop_back();
-        if (std::isnan(scores[at])) continue;
+        if (std::isnan(scores[at]) || !std::isnan(joint[at])) continue;
         LssvmProblem problem = trainer.problem(kept, scaling, candidates[at]);
         problem.shared = &shared;
         problem.later_cs = later_cs;
@@ -134,7 +171,8 @@ std::vector<double> cross_validate(Runner& runner, const std::string& prefix,
       }
     }
   }
-  for (double& score : scores) score /= folds;
+  for (size_t at = 0; at < scores.size(); ++at)
+    scores[at] = std::isnan(joint[at]) ? scores[at] / folds : joint[at];
   for (const auto& [at, failure] : failures) {
     if (failures.size() == candidates.size()) {
       trainer.require_convergence(failure.solution, failure.kernel, failure.which);

@@ -9,8 +9,8 @@ std::vector<int64_t> deal_folds(const Classes& classes, const Array& labels, int
 
 /// For each candidate, the mean score on each fold of a model fitted to the others. One that cannot
 /// be fitted gets NaN and a warning; if none can, the first one's failure is thrown. The solves are
-/// named `prefix`CANDIDATE/FOLD. Candidates with the same place modulo `kernels` have the same
-/// kernel.
+/// named `prefix`CANDIDATE/FOLD, or /all. Candidates with the same place modulo `kernels` have the
+/// same kernel.
 std::vector<double> cross_validate(Runner& runner, const std::string& prefix,
                                    const Trainer& trainer, const Examples& rows,
                                    const std::vector<Hyperparameters>& candidates, int64_t kernels,

@@ -8,7 +8,8 @@
 //
 //     z = (r - Fᵀ (F Fᵀ + s I)⁻¹ F r) / s
 //
-// A first row of ones in F, whose own shift is zero, keeps the sum of z at zero.
+// A first row of ones in F, whose own shift is zero, keeps the sum of z at zero. Folds share
+// F: each inverts the product F Fᵀ of the columns outside it.
 //
 // A rank k takes only k rows of K and n k² multiply-adds, all in matrix products, and it removes
 // the large eigenvalues that slow conjugate gradients down. Each rank holds its columns of F,
@@ -102,7 +103,7 @@ class LowRank final : public Preconditioner {
     const double per_launch = 0.05 * arithmetic_rate(device_, DType::f64);
     chunk_ = std::clamp<int64_t>(per_launch / (1 + most_rank * most_rank), 512, 32768);
     if (most_rank > 0) grow(most_rank);
-    inverse_ = Buffer<double>(device_, rows_ * rows_);
+    inverse_ = Buffer<double>(device_, system.groups() * rows_ * rows_);
   }
 
   /// Forms W with Wᵀ W = (F Fᵀ + s I)⁻¹. It fails if rounding has made that indefinite.
@@ -110,12 +111,10 @@ class LowRank final : public Preconditioner {
     // A shift near the rounding of F Fᵀ would leave that indefinite.
     const double shift = std::max(system_.ridge + mean_left_, 10 * blurred_);
     if (std::exchange(shift_, shift) == shift) return State::ready;
-    find_gram();
-    std::vector<double> copy = device_.is_gpu() ? inverse_.download() : std::vector<double>();
-    double* gram = device_.is_gpu() ? copy.data() : inverse_.data();
-    for (int64_t i = 1; i < rows_; ++i) gram[i * rows_ + i] += shift_;
-    const bool is_definite = invert_cholesky(gram, rows_, device_.pool().size());
-    if (device_.is_gpu()) upload(device_, inverse_.data(), copy);
+    system_.folds.count > 0 ? find_grams_outside_folds() : find_gram();
+    bool is_definite = true;
+    for (int64_t group = 0; group < system_.groups(); ++group)
+      is_definite = is_definite && invert_shifted(square(inverse_, group).data);
     if (system_.on_all_ranks(is_definite)) return State::ready;
     shift_ = 0;
     return State::failed;
@@ -126,16 +125,21 @@ class LowRank final : public Preconditioner {
     if (projections_.size() < 2 * count * rows_) projections_ = {device_, 2 * count * rows_};
     const MatrixView<double> along{projections_.data(), count, rows_};
     const MatrixView<double> halfway{along.row(count), count, rows_};
-    const MatrixView<const double> inverse{inverse_.data(), rows_, rows_};
     Dense& dense = *system_.dense;
     sum_over_ranks(count * rows_, along.data, [&](double* /*sums*/) {
       dense.multiply(1, residuals, transposed(factor({0, rows_})), 0, along);
     });
-    dense.multiply(1, along, transposed(inverse), 0, halfway);
-    dense.multiply(1, halfway, inverse, 0, along);
+    Interval rest{0, count};
+    for (int64_t group = 0; group < system_.groups(); ++group) {
+      const Interval some = rest.take(count / system_.groups());
+      const MatrixView<double> inverse = square(inverse_, group);
+      dense.multiply(1, along.row_block(some), transposed(inverse), 0, halfway.row_block(some));
+      dense.multiply(1, halfway.row_block(some), inverse, 0, along.row_block(some));
+    }
     if (own_.empty()) return;
     const MatrixView<double> solved{out, count, own_.size()};
     dense.multiply(-1 / shift_, along, factor({0, rows_}), 0, solved);
+    system_.leave_out_folds(solved);
     for (int64_t c = 0; c < count; ++c) system_.add(1 / shift_, residuals.row(c), solved.row(c));
   }
 
@@ -146,6 +150,20 @@ class LowRank final : public Preconditioner {
  private:
   MatrixView<double> factor(Interval rows) const {
     return {storage_.data() + rows.begin * share_, rows.size(), own_.size(), share_};
+  }
+
+  MatrixView<double> square(const Buffer<double>& squares, int64_t group) const {
+    return {squares.data() + group * rows_ * rows_, rows_, rows_};
+  }
+
+  /// Turns F Fᵀ into W.
+  bool invert_shifted(double* on_device) {
+    std::vector<double> copy = download(device_, on_device, device_.is_gpu() ? rows_ * rows_ : 0);
+    double* gram = device_.is_gpu() ? copy.data() : on_device;
+    for (int64_t i = 1; i < rows_; ++i) gram[i * rows_ + i] += shift_;
+    const bool is_definite = invert_cholesky(gram, rows_, device_.pool().size());
+    upload(device_, on_device, copy);
+    return is_definite;
   }
 
   /// Ranks that own points add their part to zeros in `out`, and all get the total.
@@ -168,6 +186,43 @@ class LowRank final : public Preconditioner {
     if (!system_.on_all_ranks(inverse_.bytes() < device_.available(Memory::device) / 16)) return;
     gram_ = Buffer<double>(device_, inverse_.size());
     device_.copy(gram_.data(), inverse_.data(), gram_.bytes());
+  }
+
+  /// Leaves each fold's F Fᵀ in inverse_, as a sum of those of the other folds' own columns.
+  void find_grams_outside_folds() {
+    const int64_t folds = system_.folds.count;
+    if (gram_.size() == 0) {
+      gram_ = Buffer<double>(device_, inverse_.size());
+      sum_over_ranks(gram_.size(), gram_.data(), [&](double* /*sums*/) {
+        for (int64_t fold = 0; fold < folds; ++fold) add_gram_of_fold(fold);
+      });
+    }
+    inverse_.zero();
+    for (int64_t fold = 0; fold < folds; ++fold) {
+      for (int64_t other = 0; other < folds; ++other) {
+        if (other == fold) continue;
+        system_.dense->add(1, square(gram_, other).data, square(inverse_, fold).data, rows_ * rows_,
+                           1);
+      }
+    }
+  }
+
+  void add_gram_of_fold(int64_t fold) {
+    std::vector<int64_t> columns;
+    for (int64_t i = own_.begin; i < own_.end; ++i) {
+      if (system_.folds.of_point[i] == fold) columns.push_back(i);
+    }
+    const Buffer<int64_t> indices(device_, columns);
+    // No larger than a round's rows of R, whose room is free again.
+    const int64_t most = std::min(chunk_, ceil_div(share_, 4));
+    const Buffer<double> room(device_, rows_ * most);
+    for (Interval rest{0, indices.size()}; !rest.empty();) {
+      const Interval some = rest.take(most);
+      const MatrixView<double> gathered{room.data(), rows_, some.size()};
+      elementwise(device_, GatherColumns{factor({0, rows_}).as_const(), own_.begin,
+                                         indices.data() + some.begin, gathered});
+      system_.dense->add_gram(gathered.as_const(), square(gram_, fold));
+    }
   }
 
   /// Adds rows to F.
@@ -293,10 +348,11 @@ class LowRank final : public Preconditioner {
 
 int64_t rank_that_fits(const KernelSystem& system, int64_t bytes) {
   const int64_t share = ceil_div(system.size(), system.runner.rank_count());
+  const int64_t squares = std::max<int64_t>(2 * system.folds.count, 1);
   const auto fits = [&](int64_t rank) {
     const int64_t batch = std::min(pivots_per_round, rank);
     // F and W; then a round's diagonal, its rows of R, and what it keeps of its pivots.
-    const int64_t numbers = (rank + 1) * (share + rank + 1) + share + share * rank / 4 +
+    const int64_t numbers = (rank + 1) * (share + squares * (rank + 1)) + share + share * rank / 4 +
                             batch * (rank + batch + system.width + 5);
     const int64_t on_host = system.device.is_gpu() ? (rank + 1) * (rank + 1) : 0;
     return 8 * numbers <= bytes && 8 * on_host <= system.device.available(Memory::host);

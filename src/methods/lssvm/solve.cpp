@@ -41,7 +41,8 @@ struct Solver {
       : shared(problem.shared != nullptr ? *problem.shared : own),
         system(shared.system ? *shared.system
                              : shared.system.emplace(runner, problem.kernel, problem.points,
-                                                     problem.weights.get(), targets->rows())),
+                                                     problem.weights.get(), targets->rows(),
+                                                     Folds{problem.folds, problem.fold_of})),
         iteration(system, targets),
         recurrence(reserve_recurrence(system, *targets)),
         strategy(system, shared.low_rank, options,
@@ -101,6 +102,7 @@ class Solve {
       goal = std::max(0.7 * goal, rough_gain * std::min(1.0, progress_.least_measured));
     if (any(solution_.residual > goal) && !out_of_iterations()) {
       SolverStrategy& strategy = solver_->strategy;
+      if (problem_.folds > 0 && strategy.wants_direct(solution_.residuals)) return leave_to_folds();
       if (strategy.choose(solution_.residuals)) solver_->iteration.forget_directions();
       const Preconditioner::State state = strategy.preconditioner().prepare();
       if (state == Preconditioner::State::unfinished) return Iteration::Outcome::go_on;
@@ -186,7 +188,15 @@ class Solve {
     return Iteration::Outcome::go_on;
   }
 
+  /// Each fold's own solve will do better, or tell what is wrong.
+  Iteration::Outcome leave_to_folds() {
+    solver_.reset();
+    keep_only_score(NAN);
+    return Iteration::Outcome::done;
+  }
+
   Iteration::Outcome give_up(Outcome why) {
+    if (problem_.folds > 0) return leave_to_folds();
     solution_.outcome = why;
     progress_.stage = Stage::gave_up;
     return Iteration::Outcome::gave_up;
@@ -206,17 +216,17 @@ class Solve {
       return give_up(Outcome::not_finite);
     }
     progress_.stage = Stage::solved;
-    if (!problem_.score) find_fitted();
+    if (!problem_.score || problem_.folds > 0) find_fitted();
     seconds_of_later_ = seconds_left();
     solver_.reset();
     release_shared_if_tight();
-    if (problem_.score) reduce_to_score();
+    if (problem_.score) keep_only_score(problem_.score(solution_));
     return Iteration::Outcome::done;
   }
 
   /// The fitted values would double what is saved, and one product gives them back.
   void take_up_solution() {
-    if (problem_.score) return reduce_to_score();
+    if (problem_.score) return keep_only_score(problem_.score(solution_));
     if (!solution_.fitted.empty()) return;
     open_solver();
     if (!problem_.weights) {
@@ -231,7 +241,7 @@ class Solve {
 
   /// Scoring needs room for a copy of the model.
   void release_shared_if_tight() const {
-    if (problem_.shared == nullptr) return;
+    if (problem_.shared == nullptr || problem_.folds > 0) return;
     const int64_t needed = KernelMap::least_bytes(
         problem_.points->rows(), resident_width(*problem_.points), problem_.targets->rows());
     if (runner_.least(runner_.device().available(Memory::device)) > 4 * needed + (64 << 20)) return;
@@ -249,12 +259,22 @@ class Solve {
     system.apply_kernel({alpha.data(), count, system.own.size()}, fitted.data(),
                         KernelSystem::Accuracy::full);
     solution_.fitted = system.gather(fitted.data(), count);
+    add_bias_to_fitted(1);
+  }
+
+  void add_bias_to_fitted(double unit) {
     for (int64_t at = 0; double& value : solution_.fitted)
-      value += solution_.bias[at++ / system.size()];
+      value = value * unit + solution_.bias[at++ / targets_->columns()];
   }
 
   /// K alpha + bias = target - alpha / C - residual, which needs no product.
   void find_fitted() {
+    if (problem_.folds > 0) {
+      // The last measurement has multiplied alpha, unless no step has moved that from zero.
+      solution_.fitted =
+          solution_.residuals.empty() ? solution_.alpha : solver_->system.last_full_product();
+      return add_bias_to_fitted(progress_.unit);
+    }
     if (problem_.weights) return multiply_out_fitted();
     solution_.fitted = solver_->iteration.residuals();
     const int64_t n = targets_->columns();
@@ -267,8 +287,8 @@ class Solve {
     });
   }
 
-  void reduce_to_score() {
-    solution_.score = problem_.score(solution_);
+  void keep_only_score(double score) {
+    solution_.score = score;
     progress_.stage = Stage::scored;
     for (auto* part : {&solution_.alpha, &solution_.bias, &solution_.fitted}) {
       *part = std::vector<double>();

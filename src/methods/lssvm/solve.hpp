@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "data/array.hpp"
 #include "engine/runner.hpp"
 #include "kernels/kernel_function.hpp"
@@ -61,6 +63,12 @@ struct LssvmProblem {
   std::shared_ptr<const Array> row_targets;  ///< with centres: `targets`, with a row for each point
   SharedSystem* shared = nullptr;            ///< optional: what the solve before left
   std::vector<double> later_cs;              ///< of the like solves that follow, for an estimate
+
+  /// Optional, with `score`: `targets` has a group of rows for each fold, which is fitted without
+  /// that fold's points. `score` gets the fitted values at all points. Where conjugate gradients
+  /// fail, or a direct solve is faster, the solve ends with the score NaN.
+  int64_t folds = 0;
+  std::span<const int64_t> fold_of;
 
   double origin(int64_t target) const { return origins.empty() ? 0 : origins[target]; }
 };

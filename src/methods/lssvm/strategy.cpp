@@ -29,11 +29,12 @@ SolverStrategy::SolverStrategy(KernelSystem& system, std::unique_ptr<Preconditio
       low_rank_(low_rank),
       options_(options),
       rate_(arithmetic_rate(system.device, DType::f64)) {
-  const auto n = static_cast<double>(system.size());
+  const auto n = static_cast<double>(system.size_of_group());
   // Cholesky's method takes n³/6 multiply-adds, and LU twice as many.
   direct_seconds_ = n * n * n / ((system.is_definite() ? 6 : 3) * rate_) +
                     n * n * system.matrix->seconds_per_pair(0);
-  const double bytes = direct_bytes(system.size()) + system.bytes_for_whole();
+  direct_seconds_ *= system.groups();
+  const double bytes = direct_bytes(system.size_of_group()) + system.bytes_for_whole();
   direct_fits_ = system.on_all_ranks(bytes < system.device.available(Memory::device));
   if (options.solver != Solver::direct) return;
   // Asked for by name, it is refused only if the buffers alone pass the limit.
@@ -71,13 +72,13 @@ bool SolverStrategy::choose(const std::vector<double>& residuals) {
 
 bool SolverStrategy::may_go_direct() const {
   return options_.solver == Solver::automatic && direct_fits_ &&
-         direct_seconds_ < longest_direct_seconds;
+         direct_seconds_ < system_.groups() * longest_direct_seconds;
 }
 
 bool SolverStrategy::wants_direct(const std::vector<double>& residuals) {
   if (options_.solver != Solver::automatic) return options_.solver == Solver::direct;
   if (!direct_fits_) return false;
-  if (system_.size() <= largest_always_direct || !system_.is_definite()) return true;
+  if (system_.size_of_group() <= largest_always_direct || !system_.is_definite()) return true;
   // A preconditioner is wasted if the steps turn out to be many, and a small ridge is the only sign
   // of that beforehand.
   const bool would_build = !low_rank_ && balanced_rank() > 0;

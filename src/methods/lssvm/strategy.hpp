@@ -21,6 +21,7 @@ class SolverStrategy {
 
   /// For the step after these residuals. Returns whether it has just changed to the direct solve.
   bool choose(const std::vector<double>& residuals);
+  bool wants_direct(const std::vector<double>& residuals);
   Preconditioner& preconditioner() { return direct_ ? *direct_ : *low_rank_; }
   bool is_direct() const { return direct_ != nullptr; }
 
@@ -29,7 +30,6 @@ class SolverStrategy {
   double seconds_of_another(const std::vector<double>& residuals, double ratio) const;
 
  private:
-  bool wants_direct(const std::vector<double>& residuals);
   bool may_go_direct() const;
   int64_t balanced_rank() const;
   double seconds_to_precondition() const;

@@ -20,14 +20,22 @@ std::vector<double> roots_of(const Array* weights, Interval rows) {
   return roots;
 }
 
+std::vector<double> masks_of(Folds folds, Interval points) {
+  std::vector<double> masks(folds.count * points.size(), 1);
+  for (int64_t i = 0; folds.count > 0 && i < points.size(); ++i)
+    masks[folds.of_point[points.begin + i] * points.size() + i] = 0;
+  return masks;
+}
+
 }  // namespace
 
 KernelSystem::KernelSystem(Runner& of_run, const KernelFunction& function,
                            const std::shared_ptr<const Array>& of_points, const Array* weights,
-                           int64_t vectors)
+                           int64_t vectors, Folds of_folds)
     : runner(of_run),
       device(runner.device()),
       kernel(function),
+      folds(of_folds),
       dense(open_dense(device)),
       own(own_shard(runner, of_points->rows())),
       roots(device, roots_of(weights, own)),
@@ -36,9 +44,15 @@ KernelSystem::KernelSystem(Runner& of_run, const KernelFunction& function,
       size_(of_points->rows()),
       vectors_(vectors),
       is_weighted_(weights != nullptr),
+      masks_(device, masks_of(folds, own)),
+      full_product_(device, folds.count > 0 ? vectors * own.size() : 0),
       weighted_(device, is_weighted_ ? vectors * own.size() : 0) {
   if (!matrix->is_sharded()) whole_ = Buffer<double>(device, bytes_for_whole() / 8);
-  total_weight_ = sums({roots.data(), 1, own.size()})[0];
+  const Buffer<double> of_groups(device, groups() * own.size());
+  const MatrixView<double> kept{of_groups.data(), groups(), own.size()};
+  elementwise(device, Convert{{roots.data(), kept.rows, kept.columns, 0}, kept.data});
+  leave_out_folds(kept);
+  total_weights_ = sums(kept);
 }
 
 bool KernelSystem::has_nan() {
@@ -55,7 +69,7 @@ void KernelSystem::allow_rough_products() {
   // must stay below the ridge, or A may lose its definiteness.
   const bool is_accurate = kernel.metric() != Metric::dot &&
                            float_suffices(kernel, points.columns) &&
-                           2e-6 * total_weight_ / std::sqrt(size()) < ridge;
+                           2e-6 * total_weights_[0] / std::sqrt(size_of_group()) < ridge;
   const int64_t bytes = size() * (4 * (points.columns + vectors_) +
                                   ResidentPoints<float>::bytes_per_point(points.columns));
   if (rough_ || !on_all_ranks(is_accurate && bytes < device.available(Memory::device) / 8)) return;
@@ -98,7 +112,9 @@ void KernelSystem::apply(MatrixView<const double> vectors, double* out, Accuracy
     factors.data = weighted_.data();
   }
   apply_kernel(factors, out, accuracy);
+  if (accuracy == Accuracy::full) device.copy(full_product_.data(), out, full_product_.bytes());
   elementwise(device, Rescale{{out, vectors.rows, length}, nullptr, roots_if_weighted()});
+  leave_out_folds({out, vectors.rows, length});
   for (int64_t c = 0; c < vectors.rows; ++c) add(ridge, vectors.row(c), out + c * length);
 }
 
@@ -108,6 +124,14 @@ void KernelSystem::apply_kernel(MatrixView<const double> vectors, double* out, A
     rough_&& accuracy == Accuracy::rough ? rough_->apply(whole, product)
                                          : matrix->apply(whole, product);
   });
+}
+
+void KernelSystem::leave_out_folds(MatrixView<double> vectors) {
+  Interval rest{0, vectors.rows};
+  for (int64_t fold = 0; fold < folds.count; ++fold) {
+    elementwise(device, Rescale{vectors.row_block(rest.take(vectors.rows / folds.count)), nullptr,
+                                masks_.data() + fold * own.size()});
+  }
 }
 
 std::vector<double> KernelSystem::dots(MatrixView<double> a, MatrixView<double> b) {
@@ -124,9 +148,10 @@ std::vector<double> KernelSystem::sums(MatrixView<double> vectors) {
 std::vector<double> KernelSystem::centre(MatrixView<double> vectors) {
   std::vector<double> means = sums(vectors);
   for (int64_t c = 0; c < vectors.rows; ++c) {
-    means[c] /= total_weight_;
+    means[c] /= total_weights_[c * groups() / vectors.rows];
     add(-means[c], roots.data(), vectors.row(c));
   }
+  leave_out_folds(vectors);
   return means;
 }
 

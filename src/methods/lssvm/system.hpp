@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "data/array.hpp"
 #include "kernels/dense/dense.hpp"
@@ -9,21 +10,33 @@
 
 namespace sunder {
 
+/// Divides the points for cross-validation.
+struct Folds {
+  int64_t count = 0;  ///< 0 for none
+  std::span<const int64_t> of_point;
+};
+
 /// A = S K S + ridge I for a set of points, with the vector operations that its solvers share. S
 /// has the roots s of the rows' weights on its diagonal, and is I without weights. The bias of an
 /// LS-SVM is eliminated by working among the vectors that are orthogonal to s.
 ///
 /// Vectors are the rows of a matrix, of which each rank holds the columns `own`, unless they are
 /// called whole. What needs other columns is collective.
+///
+/// With folds, the vectors come in as many equal groups. Each is zero at its fold's points, and its
+/// system is that of the other points.
 class KernelSystem {
  public:
   /// Copies the points to the device. A product takes at most `vectors` at once. `weights` may be
   /// null.
   KernelSystem(Runner& of_run, const KernelFunction& function,
-               const std::shared_ptr<const Array>& of_points, const Array* weights,
-               int64_t vectors);
+               const std::shared_ptr<const Array>& of_points, const Array* weights, int64_t vectors,
+               Folds of_folds = {});
 
   int64_t size() const { return size_; }
+  int64_t groups() const { return std::max<int64_t>(folds.count, 1); }
+  /// The points of one group's system.
+  int64_t size_of_group() const { return size_ - (folds.count > 0 ? size_ / folds.count : 0); }
   /// Collective: whether K has an entry that is not a number. It takes one product.
   bool has_nan();
   /// Whether K is positive semidefinite for any points.
@@ -50,6 +63,10 @@ class KernelSystem {
   void add(double scale, const double* from, double* to) {
     dense->add(scale, from, to, own.size(), 1);
   }
+  /// Queues work that zeroes each group of vectors at its fold's points.
+  void leave_out_folds(MatrixView<double> vectors);
+  /// With folds: the whole of vectors S K from the last full product, at the folds' points too.
+  std::vector<double> last_full_product() { return gather(full_product_.data(), vectors_); }
   /// Of each vector of `a` with that of `b`.
   std::vector<double> dots(MatrixView<double> a, MatrixView<double> b);
   /// Of each vector with s.
@@ -75,6 +92,7 @@ class KernelSystem {
   Runner& runner;
   Device& device;
   const KernelFunction kernel;
+  const Folds folds;
   double ridge = 1;
   const std::unique_ptr<Dense> dense;
   const Interval own;  ///< may be empty
@@ -86,7 +104,9 @@ class KernelSystem {
   int64_t size_;
   int64_t vectors_;
   bool is_weighted_;
-  double total_weight_ = 0;
+  std::vector<double> total_weights_;  ///< of each group
+  Buffer<double> masks_;               ///< for each fold, 0 at its points and 1 elsewhere
+  Buffer<double> full_product_;
   Buffer<double> weighted_;
   Buffer<double> whole_;  ///< the operands and the results of on_whole()
   Buffer<float> rough_points_;
