@@ -2,8 +2,9 @@
 // so it shards and sizes its work as it would there. Of a sum, the rank adds its own blocks. Work
 // that ranks claim as they become free is sampled as a whole, and divided.
 //
-// Sums lack the other ranks' shares, so they can be timed but not trusted: a solver takes a fixed
-// number of steps, and nothing is stored in rows whose sizes were summed.
+// Sums lack the other ranks' shares, so they can be timed but not trusted: a solver is
+// rehearsed or takes a fixed number of steps, and nothing is stored in rows whose sizes were
+// summed.
 
 #include "engine/dry_run.hpp"
 
@@ -89,7 +90,8 @@ class DryRunner final : public ForwardingRunner {
   void accumulate_unsaved(const Accumulate& work, double* sums) override {
     const int64_t grain = work.phase.grain;
     Accumulate own = work;
-    own.phase = {.units = ceil_div(ceil_div(work.phase.units, grain), int64_t{ranks_})};
+    own.phase = {.units = ceil_div(ceil_div(work.phase.units, grain), int64_t{ranks_}),
+                 .noun = work.phase.noun};
     own.add = [&](Interval block, double* to) {
       work.add(Interval{block.begin * ranks_ * grain, work.phase.units}.take(grain), to);
     };
@@ -101,6 +103,10 @@ class DryRunner final : public ForwardingRunner {
   bool iterate(const Iteration& work) override {
     found_.has_loop = true;
     work.start("");
+    if (work.rehearse && rehearse(work)) {
+      found_.has_loop = false;
+      throw SampleEnds{};
+    }
     for (int step = 0; step < steps_of_a_loop && work.step() == Iteration::Outcome::go_on; ++step)
       count(1);
     throw SampleEnds{};
@@ -153,10 +159,25 @@ class DryRunner final : public ForwardingRunner {
       sampled += piece.size();
     };
     FillResult filled = sampling_.fill(counted);
-    const double factor = static_cast<double>(work.phase.units) / std::max<int64_t>(sampled, 1);
-    for (const auto total : {&DryRun::collectives, &DryRun::bytes, &DryRun::passed_bytes})
-      found_.*total = before.*total + std::llround(factor * (found_.*total - before.*total));
+    repeat_traffic(before, static_cast<double>(work.phase.units) / std::max<int64_t>(sampled, 1));
     return filled;
+  }
+
+  bool rehearse(const Iteration& work) {
+    const auto counting = [&](const Iteration::Repeat& repeat) {
+      return work.rehearse([&](double times, const std::function<void()>& step) {
+        const DryRun before = found_;
+        repeat(times, step);
+        repeat_traffic(before, times);
+      });
+    };
+    return sampling_.rehearse({.rehearse = counting});
+  }
+
+  /// Counts what was sent since `before` so many times.
+  void repeat_traffic(const DryRun& before, double times) {
+    for (const auto total : {&DryRun::collectives, &DryRun::bytes, &DryRun::passed_bytes})
+      found_.*total = before.*total + std::llround(times * (found_.*total - before.*total));
   }
 
   double seconds() const {

@@ -155,12 +155,45 @@ std::vector<double> SamplingRunner::accumulate(const Accumulate& work) {
 
 void SamplingRunner::accumulate_unsaved(const Accumulate& work, double* sums) {
   device_.set_bytes(sums, 0, work.length * int64_t{sizeof(double)});
-  const bool whole = sample(work.phase, [&](Interval piece) {
+  std::vector<Interval> done;
+  const auto run = [&](Interval piece) {
     for (Interval rest = piece; !rest.empty();) work.add(rest.take(work.phase.grain), sums);
     device_.synchronize("adding up " + work.phase.noun);
-    return piece.size();
+    return done.emplace_back(piece).size();
+  };
+  if (!is_rehearsing_) {
+    if (!sample(work.phase, run)) throw SampleEnds{};
+    return;
+  }
+  std::vector<Interval>& before = rehearsed_[{work.phase.noun, work.phase.units, work.phase.grain}];
+  if (!before.empty()) return sample_again(before, work.phase.units, run);
+  sample(work.phase, run);
+  before = done;
+}
+
+void SamplingRunner::sample_again(const std::vector<Interval>& pieces, int64_t units,
+                                  const Sampler::Run& run) {
+  const Stopwatch clock;
+  int64_t done = 0;
+  for (const Interval piece : pieces) done += run(piece);
+  seconds_skipped +=
+      clock.seconds() * static_cast<double>(units - done) / static_cast<double>(done);
+}
+
+bool SamplingRunner::rehearse(const Iteration& work) {
+  if (!work.rehearse || std::isinf(sample_seconds_)) return false;
+  is_rehearsing_ = true;
+  const std::optional<double> left = work.rehearse([&](double times, const auto& step) {
+    if (times <= 0) return;
+    const Stopwatch clock;
+    const double skipped_before = seconds_skipped;
+    step();
+    device_.synchronize("timing a solver's step");
+    seconds_skipped += (times - 1) * (clock.seconds() + seconds_skipped - skipped_before);
   });
-  if (!whole) throw SampleEnds{};
+  is_rehearsing_ = false;
+  seconds_skipped += left.value_or(0);
+  return left.has_value();
 }
 
 void SamplingRunner::pass_round(const Ring& work) {
@@ -171,6 +204,7 @@ void SamplingRunner::pass_round(const Ring& work) {
 
 bool SamplingRunner::iterate(const Iteration& work) {
   work.start("");
+  if (rehearse(work)) throw SampleEnds{};
   // It takes a few steps to see how fast a loop converges.
   auto is_due = [&, clock = Stopwatch(), steps = 0]() mutable {
     return clock.seconds() < (work.seconds_left && ++steps <= 6 ? 10 : 1) * sample_seconds_;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <tuple>
+
 #include "engine/runner.hpp"
 
 namespace sunder {
@@ -35,6 +38,9 @@ class SamplingRunner final : public Runner {
   void accumulate_unsaved(const Accumulate& work, double* sums) override;
   bool iterate(const Iteration& work) override;
 
+  /// Whether the loop, which has started, had a rehearsal.
+  bool rehearse(const Iteration& work);
+
   /// The time that the work left out of the samples would take.
   double seconds_skipped = 0;
   /// How far that may be off, either way.
@@ -45,8 +51,16 @@ class SamplingRunner final : public Runner {
   /// `run` does a start of its piece, and returns that size. Returns whether all units were done.
   bool sample(const Phase& phase, const std::function<int64_t(Interval)>& run);
 
+  /// Does the pieces that the first sum of this kind did.
+  void sample_again(const std::vector<Interval>& pieces, int64_t units,
+                    const std::function<int64_t(Interval)>& run);
+
   Device& device_;
   double sample_seconds_;
+  bool is_rehearsing_ = false;
+  /// By noun, units and grain. A solver may keep what it computed for them, and be faster next
+  /// time.
+  std::map<std::tuple<std::string, int64_t, int64_t>, std::vector<Interval>> rehearsed_;
 };
 
 }  // namespace sunder

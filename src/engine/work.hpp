@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -139,6 +140,8 @@ constexpr Interval shard_of(int64_t rows, int64_t rank, int64_t ranks) {
 /// A solver's loop. Its state is saved between steps, so any number of ranks can carry on.
 struct Iteration {
   enum class Outcome { go_on, done, gave_up };
+  /// Does `work` once, and counts it so many times.
+  using Repeat = std::function<void(double times, const std::function<void()>& work)>;
 
   std::string name;  ///< as for a Phase
   /// Called once on every rank, with what save() last gave or with nothing. If the loop had ended
@@ -155,6 +158,10 @@ struct Iteration {
   std::function<double()> seconds_left;
   /// Each rank has only a shard of the state, so save() is collective.
   bool is_divided = false;
+  /// Optional, for an estimate whose sums lack terms and so cannot converge. After start(), it
+  /// repeats each kind of step as often as this loop, and like loops that follow, should need it.
+  /// Returns the seconds of what it leaves out, or nothing if it has no such forecast.
+  std::function<std::optional<double>(const Repeat&)> rehearse;
 };
 
 }  // namespace sunder

@@ -50,5 +50,16 @@ def test_the_parcels_of_a_ring_are_counted(sunder):
     assert found["dry_run_bytes"] == pytest.approx(40_000 * 8 * 3 / 4 * (400 + 2), rel=0.02)
 
 
+def test_an_lssvms_iterations_are_foreseen(sunder):
+    labels = {"random": "normal", "shape": [3000], "seed": 2}
+    job = {"job": "lssvm", "task": "regression", "x": normal(3000, 10), "labels": labels}
+    job |= {"solver": "cg", "preconditioner_rank": 300}
+    easy, hard = (predict(sunder, {**job, "C": c}, "--ranks=2")["dry_run_bytes"] for c in (1, 30))
+    few, many = (sunder.run({**job, "C": c}).summary["iterations"] for c in (1, 30))
+    # A step adds up a vector, its product with K, and its product with the preconditioner's rows.
+    assert many > 3 * few
+    assert (hard - easy) / (8 * (2 * 3000 + 300)) == pytest.approx(many - few, rel=0.2)
+
+
 def test_bad_links_are_refused(sunder):
     assert "predict.link" in predict(sunder, PCA, slurm={}, predict={"link": "fast"}, code=2)

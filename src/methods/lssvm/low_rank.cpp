@@ -46,7 +46,9 @@ class Diagonal {
     add_up();
   }
 
-  double trace() const { return trace_; }
+  /// The ranks that answer stand for all, so that a dry run grows as large a factor.
+  double trace() const { return trace_ / share_seen_; }
+  double share_seen() const { return share_seen_; }
 
   void subtract(const std::vector<double>& squares) {
     for (size_t i = 0; i < entries_.size(); ++i)
@@ -74,20 +76,30 @@ class Diagonal {
   }
 
  private:
+  struct Shard {
+    double trace;
+    int64_t size;
+  };
+
   void add_up() {
-    const double own = std::reduce(entries_.begin(), entries_.end());
+    const Shard own{std::reduce(entries_.begin(), entries_.end()), std::ssize(entries_)};
     trace_ = 0;
-    for (int64_t rank = 0;
-         const Bytes& shard : system_.runner.all_gather(ByteWriter().put(own).take())) {
+    int64_t rank = 0;
+    int64_t seen = 0;
+    for (const Bytes& bytes : system_.runner.all_gather(ByteWriter().put(own).take())) {
       if (system_.runner.owns_block(rank++)) before_ = trace_;
-      trace_ += ByteReader(shard).get<double>();
+      const auto shard = ByteReader(bytes).get<Shard>();
+      trace_ += shard.trace;
+      seen += shard.size;
     }
+    share_seen_ = static_cast<double>(seen) / static_cast<double>(system_.size());
   }
 
   const KernelSystem& system_;
   std::vector<double> entries_;
   double trace_ = 0;
-  double before_ = 0;  ///< the part of the trace that lower ranks have
+  double share_seen_ = 1;  ///< of the entries
+  double before_ = 0;      ///< the part of the trace that lower ranks have
   std::mt19937_64 random_;
 };
 
@@ -141,6 +153,10 @@ class LowRank final : public Preconditioner {
     dense.multiply(-1 / shift_, along, factor({0, rows_}), 0, solved);
     system_.leave_out_folds(solved);
     for (int64_t c = 0; c < count; ++c) system_.add(1 / shift_, residuals.row(c), solved.row(c));
+  }
+
+  double condition(double ridge) const override {
+    return (ridge + largest_left_) / (ridge + least_left_);
   }
 
   std::string name() const override {
@@ -241,10 +257,29 @@ class LowRank final : public Preconditioner {
       if (added.empty()) break;
       rows_ = added.end;
       elementwise(device_, SumSquares{factor(added).as_const(), explained.data()});
+      const double before = diagonal.trace();
       diagonal.subtract(explained.download());
+      // The last round may be too short to tell.
+      if (2 * added.size() >= batch || added.begin == 1)
+        estimate_spectrum(before, diagonal.trace(), added.size(), diagonal.share_seen());
     }
     system_.matrix->release_pivots();
     mean_left_ = diagonal.trace() / n;
+    largest_left_ = std::fmin(largest_left_, diagonal.trace());
+  }
+
+  /// From R's trace before and after some pivots. One takes tr R² / tr R on average, which gives
+  /// the variance of R's eigenvalues beside their mean. The Marchenko-Pastur law with those two
+  /// ends at mean (1 ± √spread)², where spread = variance / mean².
+  void estimate_spectrum(double before, double after, int64_t pivots, double share_seen) {
+    const auto n = static_cast<double>(system_.size());
+    const double seen = std::max(share_seen * n - static_cast<double>(rows_), 1.0);
+    const double mean = share_seen * after / seen;
+    const double taken = share_seen * (before - after) / static_cast<double>(pivots);
+    // Beyond its own entry, what a pivot takes grows with the number of other points.
+    const double spread = std::max(taken / mean - 1, 0.0) * std::max(n - rows_, 1.0) / seen;
+    largest_left_ = mean * std::pow(1 + std::sqrt(spread), 2);
+    least_left_ = spread < 1 ? mean * std::pow(1 - std::sqrt(spread), 2) : 0;
   }
 
   /// The buffers and steps that turn a batch of pivots into rows of F.
@@ -336,6 +371,9 @@ class LowRank final : public Preconditioner {
   int64_t chunk_ = 0;  ///< the columns of F in one launch
   int64_t rows_ = 1;
   double mean_left_ = 0;  ///< of R's diagonal
+  double least_left_ =
+      0;  ///< this and the next: estimates of R's eigenvalues, apart from the pivots
+  double largest_left_ = static_cast<double>(system_.size());  // if K has no entry above 1
   double blurred_ = 0;
   double shift_ = 0;
   Buffer<double> gram_;

@@ -141,6 +141,31 @@ class Solve {
     return seconds;
   }
 
+  std::optional<double> rehearse(const Iteration::Repeat& repeat) {
+    if (!solver_ || !solver_->strategy.can_foresee()) return std::nullopt;
+    SolverStrategy& strategy = solver_->strategy;
+    ConjugateGradients& iteration = solver_->iteration;
+    std::vector<double> cs = problem_.later_cs;
+    cs.push_back(problem_.c);
+    // Each sweep down the values of C begins anew. Its first step computes the blocks of K to keep.
+    const auto sweeps = static_cast<double>(std::ranges::count(cs, problem_.c));
+    repeat(sweeps, [&] {
+      strategy.choose({});
+      strategy.preconditioner().prepare();
+      iteration.step(strategy.preconditioner());
+    });
+    const SolverStrategy::Forecast forecast = strategy.foresee(cs);
+    repeat(forecast.solves - sweeps, [&] {
+      solver_->system.ridge *= 2;
+      strategy.preconditioner().prepare();
+    });
+    repeat(forecast.steps - sweeps, [&] { iteration.step(strategy.preconditioner()); });
+    const double restarts = std::ceil(std::log(options_.tolerance) / std::log(rough_gain));
+    repeat(forecast.solves * (solver_->system.has_rough_products() ? restarts : 1),
+           [&] { iteration.measure(); });
+    return forecast.direct_seconds;
+  }
+
   LssvmSolution take() { return std::move(solution_); }
 
  private:
@@ -329,7 +354,8 @@ LssvmSolution solve_lssvm(Runner& runner, const std::string& name, const LssvmPr
   try {
     runner.iterate({name, [&](const Bytes& saved) { solve.start(saved); },
                     [&] { return solve.step(); }, [&] { return solve.save(); },
-                    [&] { return solve.status(); }, [&] { return solve.seconds_left(); }, true});
+                    [&] { return solve.status(); }, [&] { return solve.seconds_left(); }, true,
+                    [&](const auto& repeat) { return solve.rehearse(repeat); }});
   } catch (const FailedBefore&) {
     // The solution says how.
   }

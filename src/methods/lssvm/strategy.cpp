@@ -133,6 +133,24 @@ double SolverStrategy::seconds_of_another(const std::vector<double>& residuals,
                                            : iterating;
 }
 
+SolverStrategy::Forecast SolverStrategy::foresee(const std::vector<double>& cs) const {
+  Forecast all;
+  for (const double c : cs) {
+    // A step shrinks the error by (√κ - 1) / (√κ + 1), and later steps by more. The two constants
+    // for that fit a dozen kinds of data, with 5 to 130 steps.
+    const double root = std::sqrt(std::fmin(std::fmax(low_rank_->condition(1 / c), 1), 1e16));
+    const double bound = std::log(options_.tolerance) / std::log1p(-2 / (root + 1));
+    const double steps = std::clamp<double>(1 + 0.85 * bound, 1, options_.max_iterations);
+    if (may_go_direct() && direct_seconds_ < steps * seconds_per_step()) {
+      all.direct_seconds += direct_seconds_;
+    } else {
+      all.solves += 1;
+      all.steps += steps;
+    }
+  }
+  return all;
+}
+
 int64_t SolverStrategy::balanced_rank() const {
   if (!system_.is_definite()) return 0;
   if (options_.preconditioner_rank >= 0)

@@ -29,6 +29,16 @@ class SolverStrategy {
   double seconds_left(const std::vector<double>& residuals) const;
   double seconds_of_another(const std::vector<double>& residuals, double ratio) const;
 
+  /// Whether it would begin with a low-rank preconditioner, which can foresee the steps.
+  bool can_foresee() { return balanced_rank() > 0 && !wants_direct({}); }
+  /// Of some solves, once choose() has built that.
+  struct Forecast {
+    double solves = 0;  ///< that iterate
+    double steps = 0;
+    double direct_seconds = 0;  ///< of the others
+  };
+  Forecast foresee(const std::vector<double>& cs) const;
+
  private:
   bool may_go_direct() const;
   int64_t balanced_rank() const;

@@ -124,6 +124,8 @@ class Preconditioner {
   virtual State prepare() = 0;
   /// Queues a solve for each row of `residuals`, into the packed rows of `out`.
   virtual void apply(MatrixView<const double> residuals, double* out) = 0;
+  /// An estimate of the condition number that it leaves at this ridge.
+  virtual double condition(double /*ridge*/) const { return 1; }
   /// As the result's `solver` attribute has it.
   virtual std::string name() const = 0;
 };
