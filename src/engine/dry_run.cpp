@@ -103,10 +103,8 @@ class DryRunner final : public ForwardingRunner {
   bool iterate(const Iteration& work) override {
     found_.has_loop = true;
     work.start("");
-    if (work.rehearse && rehearse(work)) {
-      found_.has_loop = false;
-      throw SampleEnds{};
-    }
+    found_.is_rehearsed = work.rehearse && rehearse(work);
+    if (found_.is_rehearsed) throw SampleEnds{};
     for (int step = 0; step < steps_of_a_loop && work.step() == Iteration::Outcome::go_on; ++step)
       count(1);
     throw SampleEnds{};

@@ -204,7 +204,8 @@ void SamplingRunner::pass_round(const Ring& work) {
 
 bool SamplingRunner::iterate(const Iteration& work) {
   work.start("");
-  if (rehearse(work)) throw SampleEnds{};
+  // A short loop is run, so that what follows it is counted too.
+  if (work.rehearse && work.seconds_left() >= sample_seconds_ && rehearse(work)) throw SampleEnds{};
   // It takes a few steps to see how fast a loop converges.
   auto is_due = [&, clock = Stopwatch(), steps = 0]() mutable {
     return clock.seconds() < (work.seconds_left && ++steps <= 6 ? 10 : 1) * sample_seconds_;

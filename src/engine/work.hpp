@@ -158,9 +158,10 @@ struct Iteration {
   std::function<double()> seconds_left;
   /// Each rank has only a shard of the state, so save() is collective.
   bool is_divided = false;
-  /// Optional, for an estimate whose sums lack terms and so cannot converge. After start(), it
-  /// repeats each kind of step as often as this loop, and like loops that follow, should need it.
-  /// Returns the seconds of what it leaves out, or nothing if it has no such forecast.
+  /// Optional, with seconds_left: for an estimate whose sums lack terms, and so cannot converge.
+  /// After start(), it repeats each kind of step as often as this loop, and like loops that follow,
+  /// should need it. Returns the seconds of what it leaves out, or nothing if it has no such
+  /// forecast.
   std::function<std::optional<double>(const Repeat&)> rehearse;
 };
 

@@ -50,8 +50,8 @@ Prediction predict(Method& method, Device& device, const Cluster& cluster, const
   if (on_one == nullptr) return found;
   const DryRun whole = cluster.ranks > 1 ? run_on(1) : shared;
   found.efficiency = seconds_there(whole, device, cluster) / (cluster.ranks * found.seconds);
-  if (!shared.has_loop) return found;
-  // Only the estimate, whose sums are whole, has seen how fast the loop converges.
+  if (!shared.has_loop || (shared.is_rehearsed && on_one->is_partial)) return found;
+  // Only the estimate, whose sums are whole, has seen the loop converge and what follows it.
   const double repeats = std::max(1.0, on_one->seconds / whole.seconds);
   found.seconds *= repeats;
   found.link_seconds *= repeats;

@@ -50,6 +50,15 @@ def test_the_parcels_of_a_ring_are_counted(sunder):
     assert found["dry_run_bytes"] == pytest.approx(40_000 * 8 * 3 / 4 * (400 + 2), rel=0.02)
 
 
+def test_a_sharded_lssvm_has_a_prediction(sunder):
+    labels = {"random": "normal", "shape": [3000], "seed": 2}
+    job = {"job": "lssvm", "task": "regression", "x": normal(3000, 400), "labels": labels}
+    found = predict(sunder, job, device="cpu", memory="6MB", slurm={"nodes": 4})
+    # In each of several products, a rank sends on three quarters of the points.
+    assert found["dry_run_bytes"] > 5 * 3000 * 400 * 8 * 3 / 4
+    assert found["predicted_memory_bytes"] < 0.3 * found["memory_bytes"]
+
+
 def test_an_lssvms_iterations_are_foreseen(sunder):
     labels = {"random": "normal", "shape": [3000], "seed": 2}
     job = {"job": "lssvm", "task": "regression", "x": normal(3000, 10), "labels": labels}

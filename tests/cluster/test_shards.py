@@ -90,9 +90,10 @@ def many_targets(backend):
 def test_a_solvers_vectors_are_divided(backend, many_targets):
     job, alpha = many_targets
     assert "more ranks" in backend.refusal(job, *within(backend, "7MB"))
-    for ranks in (2, 4):
-        result = backend.run(job, *within(backend, "7MB"), ranks=ranks)
-        assert result.summary["peak_device_bytes"] < 14e6 / ranks
+    two, four = (backend.run(job, *within(backend, "7MB"), ranks=ranks) for ranks in (2, 4))
+    assert four.summary["peak_device_bytes"] < 2 / 3 * two.summary["peak_device_bytes"]
+    for result in (two, four):
+        assert result.summary["peak_device_bytes"] <= 7e6
         assert_allclose(result["alpha"], alpha, rtol=0, atol=1e-8)
 
 

@@ -10,6 +10,7 @@
 #include "methods/derived_arrays.hpp"
 #include "methods/kernel_operator.hpp"
 #include "methods/lssvm/gram_matrix.hpp"
+#include "methods/lssvm/solve.hpp"
 #include "methods/row_source.hpp"
 #include "methods/shards.hpp"
 
@@ -109,9 +110,12 @@ class ShardedGram final : public GramMatrix {
   int64_t rows_per_parcel() const {
     const int64_t blocks =
         ceil_div(4 * resident_.units_per_launch(vectors_), ceil_div(own_.size(), PairGrid::side));
+    // The solver's vectors come later, and must still fit.
+    const int64_t room =
+        device_.available(Memory::device) - lssvm_buffer_bytes(own_.size(), 0, vectors_);
     return block_rows(device_,
                       std::min(ceil_div(n_, runner_.rank_count()), blocks * PairGrid::side),
-                      32 * (d_ + vectors_));
+                      32 * (d_ + vectors_), std::min<int64_t>(room / 4, 128 << 20));
   }
   Interval within_shard(Interval rows) const {
     return {rows.begin - own_.begin, rows.end - own_.begin};
