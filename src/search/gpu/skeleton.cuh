@@ -78,7 +78,7 @@ extern "C" __global__ void __launch_bounds__(block_threads)
 #ifdef SUNDER_HAS_SUFFIXES
 /// A thread owns a prefix, computes its values once, and walks all of its suffixes. In a sorted
 /// space a warp's prefixes end in the same item, so its threads walk the same suffixes in step.
-extern "C" __global__ void __launch_bounds__(walk_threads, has_tiles ? 1 : 4)
+extern "C" __global__ void __launch_bounds__(walk_threads, walk_blocks)
     sunder_walk_suffixes(const __grid_constant__ Launch launch) {
   run_tasks(launch, 1, [&](const Group& group, long task, Totals& totals) {
     Thread<prefix_length> thread(launch);

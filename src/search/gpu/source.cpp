@@ -71,8 +71,9 @@ class Writer {
         is_narrow ? "int" : "long", emitter_.type(query_.objective), tree_.size(),
         mapping_.prefix_length(), mapping_.outer().size(), query_.bins(), mapping_.is_grouped(),
         tables.size());
-    code += format("constexpr bool has_tiles = {};\nconstexpr int walk_threads = {};\n",
-                   mapping_.tiles().has_value(), mapping_.walk_threads());
+    code += format(
+        "constexpr bool has_tiles = {};\nconstexpr int walk_threads = {}, walk_blocks = {};\n",
+        mapping_.tiles().has_value(), mapping_.walk_threads(), mapping_.walk_blocks());
     code += places_array("places", tree_) + places_array("outer_places", mapping_.outer()) +
             places_array("head_places", mapping_.head()) + std::string(thread_text);
     code += function("score_tuple", tree_.size(),

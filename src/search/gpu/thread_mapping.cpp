@@ -35,6 +35,12 @@ bool is_feasible(const Query& query, const Plan& plan, int length) {
          usual * most / tuples <= (is_long ? most_rare_work : most_work);
 }
 
+int registers_per_item(const Query& query) {
+  int registers = 0;
+  for (const Id id : block_values(query)) registers += query.graph.is_real(id) ? 2 : 1;
+  return registers;
+}
+
 int choose_block(const Query& query, const Plan& plan) {
   constexpr int most_registers = 72;
   constexpr int most_unrolled = 400;
@@ -43,8 +49,7 @@ int choose_block(const Query& query, const Plan& plan) {
   const Place& place = query.window.tree()[last];
   if (query.window.count() < least_walked || !is_feasible(query, plan, last - 1)) return 1;
   if (uses_mask(place)) return 1;
-  int registers = 0;
-  for (const Id id : block_values(query)) registers += graph.is_real(id) ? 2 : 1;
+  const int registers = registers_per_item(query);
   const auto saved = std::ranges::count_if(graph.needed(query.roots()),
                                            [&](Id id) { return is_block_value(graph, id, last); });
   const double run = plan.nodes[last] / plan.nodes[last - 1];
@@ -56,6 +61,13 @@ int choose_block(const Query& query, const Plan& plan) {
     }
   }
   return 1;
+}
+
+/// A light loop mostly waits for its own last instruction, so it gains from more warps.
+int choose_walk_blocks(const Query& query, const Plan& plan, int block) {
+  const bool is_light =
+      block > 1 && block * registers_per_item(query) <= 24 && plan.cost.back() <= 24;
+  return is_light ? 6 : 4;
 }
 
 /// Suffixes grow until the cost of finding and computing a prefix is small beside theirs.
@@ -112,6 +124,7 @@ ThreadMapping::ThreadMapping(const Query& query, const Plan& plan, int capabilit
     : tree_(query.window.tree()),
       tiles_(capability >= 80 ? BitTiles::plan(query, plan) : std::nullopt),
       block_(tiles_ ? 1 : choose_block(query, plan)),
+      walk_blocks_(tiles_ ? 1 : choose_walk_blocks(query, plan, block_)),
       prefix_length_(tiles_ ? tree_.size() - 1 : choose_prefix_length(query, plan, block_)),
       is_grouped_(!tiles_ && should_group(tree_, prefix_length_)),
       can_share_(is_shareable(tree_, prefix_length_)),

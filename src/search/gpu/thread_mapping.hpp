@@ -24,6 +24,8 @@ class ThreadMapping {
   const std::optional<BitTiles>& tiles() const { return tiles_; }
   /// In a block of sunder_walk_suffixes.
   int walk_threads() const { return tiles_ ? tiles_->block_threads() : block_threads; }
+  /// How many of those must fit on a processor, which caps a thread's registers.
+  int walk_blocks() const { return walk_blocks_; }
 
   /// The whole tuple's length if threads score single tuples.
   int prefix_length() const { return prefix_length_; }
@@ -55,6 +57,7 @@ class ThreadMapping {
   const TupleTree& tree_;
   std::optional<BitTiles> tiles_;
   int block_;
+  int walk_blocks_;
   int prefix_length_;
   bool is_grouped_;
   bool can_share_;
