@@ -8,6 +8,7 @@
 // list overflows, and the rows are left to cuda.cu.
 
 #include <algorithm>
+#include <bit>
 
 #include "kernels/nearest/nearest.hpp"
 #include "kernels/nearest/shortlists.cuh"
@@ -214,13 +215,16 @@ bool find_by_shortlists(Device& device, const NearestProblem<Real>& problem,
   const int64_t wanted = problem.k + (problem.first_self >= 0 ? 1 : 0);
   // A round triples the points seen, so a list is expected to reach three times what it keeps.
   const int64_t capacity = 6 * wanted + 96;
+  // Few sizes, so that the device can hand out the same blocks again.
+  const int64_t room =
+      round_up(rows, ceil_div(static_cast<int64_t>(std::bit_floor<uint64_t>(rows)), 2));
   if (features <= Approximations::few_features || features > 8192 || padded > 1 << 30 ||
       problem.x.metric == NearestMetric::manhattan || capacity > largest_capacity ||
       8 * (rows * (capacity + 1) + padded) > device.available(Memory::device) / 2)
     return false;
   Gpu& gpu = gpu_of(device);
-  const Buffer<Candidate> candidates(device, rows * capacity);
-  const Buffer<float> bounds(device, 2 * padded + rows);
+  const Buffer<Candidate> candidates(device, room * capacity);
+  const Buffer<float> bounds(device, 2 * padded + room);
   const Buffer<int> overflowed(device, 1);
   const Shortlists lists{.rows = rows,
                          .wanted = static_cast<int>(wanted),

@@ -66,11 +66,15 @@ template PointSample PointSample::of(Device&, MatrixView<const double>);
 
 CentreAndScale::CentreAndScale(MatrixView<const double> sample) : centre(sample.columns) {
   double reach = 0;
-  for (int64_t f = 0; f < sample.columns; ++f) {
-    for (int64_t i = 0; i < sample.rows; ++i) centre[f] += sample(i, f) / sample.rows;
-    for (int64_t i = 0; i < sample.rows; ++i) {
+  for (int64_t i = 0; i < sample.rows; ++i) {
+#pragma omp simd
+    for (int64_t f = 0; f < sample.columns; ++f)
+      centre[f] += sample(i, f) / static_cast<double>(sample.rows);
+  }
+  for (int64_t i = 0; i < sample.rows; ++i) {
+#pragma omp simd reduction(max : reach)
+    for (int64_t f = 0; f < sample.columns; ++f)
       reach = std::max(reach, std::abs(sample(i, f) - centre[f]));
-    }
   }
   // The sample stays below 256, which leaves float16 room for points 250 times as far out.
   // The clamp keeps the scale a normal number.

@@ -59,6 +59,7 @@ class Passes final : public Assignment {
              [&](const Labeller::Block& block, double* to) { labeller_->add_to_sums(block, to); });
     labeller_->finish_sums(sums, centres);
     Clusters clusters;
+    clusters.offsets.reserve(k_ * d_);
     for (const double* own = sums.data(); own != sums.data() + sums.size(); own += width) {
       if (!std::isfinite(own[d_ + Sums::inertia]))
         throw UserError("the squared distances overflow; rescale the points");

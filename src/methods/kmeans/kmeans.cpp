@@ -128,9 +128,12 @@ class KMeans final : public Method {
     own.membership = clusters.membership;
     Centres moved = own.centres;
     if (has_empty) refill(assignment, clusters, moved);
-    for (int64_t at = 0; at < std::ssize(moved); ++at) {
-      if (clusters.weights[at / d_] > 0)
-        moved[at] += clusters.offsets[at] / clusters.weights[at / d_];
+    for (int64_t cluster = 0; cluster < options_.k; ++cluster) {
+      const double weight = clusters.weights[cluster];
+      if (!(weight > 0)) continue;
+#pragma omp simd
+      for (int64_t at = cluster * d_; at < (cluster + 1) * d_; ++at)
+        moved[at] += clusters.offsets[at] / weight;
     }
     assignment.round(moved);
     double shift = 0;
