@@ -1,9 +1,10 @@
 """Whole LS-SVM commands on data that fills its space, with noisy labels."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from harness import main, report, report_alone, run_job
+from harness import main, report, report_alone, run_job, stored, timed
 
 
 def hard_job(rows: int, features: int, gamma: float, c: float) -> dict[str, Any]:
@@ -20,19 +21,72 @@ def hard_job(rows: int, features: int, gamma: float, c: float) -> dict[str, Any]
     return {"job": "lssvm", "x": "x.npy", "labels": "y.npy", "kernel": {"gamma": gamma}, "C": c}
 
 
-def show(work: str, job: dict[str, Any]) -> None:
-    run = run_job(job, "--device=cuda")
-    assert run["residual"] <= 1e-6
-    report_alone(f"LS-SVM, {work}", run["wall"], f"{run['iterations']} iterations")
+def rbf(a: Any, b: Any, gamma: float) -> Any:
+    import torch
+
+    return torch.cdist(a.double(), b.double()).square_().mul_(-gamma).exp_()
+
+
+def on_gpu(*arrays: Any) -> list[Any]:
+    import torch
+
+    torch.cuda.empty_cache()
+    return [torch.from_numpy(array).cuda() for array in arrays]
 
 
 def gpu_hard() -> None:
-    show("200k × 28, gamma 1/14, C 100", hard_job(200_000, 28, 1 / 14, 100))
-    show("1M × 18, gamma 1/18, C 1", hard_job(1_000_000, 18, 1 / 18, 1))
+    for rows, features, inverse_gamma, c in [(200_000, 28, 14, 100), (1_000_000, 18, 18, 1)]:
+        run = run_job(hard_job(rows, features, 1 / inverse_gamma, c), "--device=cuda")
+        x, y, alpha = on_gpu(np.load("x.npy"), 2 * np.load("y.npy") - 1, stored("alpha")[:, 0])
+        fitted = rbf(x[:99], x, 1 / inverse_gamma) @ alpha + stored("bias").item()
+        assert (fitted + alpha[:99] / c - y[:99]).square().mean() ** 0.5 < 1e-5
+        work = f"LS-SVM, {rows:,} × {features}, gamma 1/{inverse_gamma}, C {c}"
+        report_alone(work, run["wall"], f"{run['iterations']} iterations")
+
+
+def nystrom_seconds(x: Any, centres: Any, gamma: float, passes: int) -> float:
+    """The same method in torch and KeOps, from one pass and a twentieth of the sample."""
+    import torch
+    from products import by_keops
+
+    def factor(matrix: Any) -> Any:
+        matrix.diagonal().add_(1e-8)
+        return torch.linalg.cholesky(matrix)
+
+    def seconds(work: Callable[[], Any]) -> tuple[Any, float]:
+        torch.cuda.synchronize()
+        return timed(lambda: (work(), torch.cuda.synchronize())[0])
+
+    def gram_of(rows: Any) -> Any:
+        whitened = torch.linalg.solve_triangular(lower, rbf(centres, rows, gamma), upper=False)
+        return whitened @ whitened.T
+
+    def one_pass(rows: Any) -> Any:
+        left, right = rows * gamma**0.5, centres.float() * gamma**0.5
+        return by_keops(right, left, by_keops(left, right, right[:, :1].contiguous(), "rbf"), "rbf")
+
+    factor(rbf(centres[:999], centres[:999], gamma))
+    lower, to_factor = seconds(lambda: factor(rbf(centres, centres, gamma)))
+    gram_of(x[:99]), one_pass(x[:99])
+    to_precondition = 20 * seconds(lambda: gram_of(x[: len(centres) // 5]))[1]
+    return 2 * to_factor + to_precondition + passes * seconds(lambda: one_pass(x))[1]
+
+
+def with_centres(rows: int, count: int) -> None:
+    run = run_job(hard_job(rows, 28, 1 / 28, 1) | {"centers": count}, "--device=cuda")
+    x, y = on_gpu(np.load("x.npy"), 2 * np.load("y.npy") - 1)
+    centres, alpha, fitted = on_gpu(*map(stored, ["support_vectors", "alpha", "train/decision"]))
+    # At the optimum, the errors pull at each centre as much as the penalty does.
+    pulls = rbf(centres[:9], x, 1 / 28) * (y - fitted.ravel())
+    penalties = rbf(centres[:9], centres, 1 / 28) @ alpha[:, 0]
+    assert ((pulls.sum(1) - penalties).abs() < 1e-5 * pulls.abs().sum(1)).all()
+    theirs = nystrom_seconds(x, centres, 1 / 28, run["iterations"] + 2)
+    work, note = f"LS-SVM, {rows:,} × 28, {count:,} centres", f"{run['iterations']} iterations"
+    report(work, run["wall"], "torch and KeOps", theirs, note)
 
 
 def gpu_centres() -> None:
-    show("10M × 28, 50,000 centres", hard_job(10_000_000, 28, 1 / 28, 1) | {"centers": 50_000})
+    with_centres(10_000_000, 50_000)
 
 
 def choice(device: str, sizes: list[int]) -> None:
