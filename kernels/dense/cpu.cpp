@@ -84,9 +84,11 @@ class OpenBlas final : public Dense {
                 lower.matrix.stride, values.data, values.stride);
   }
 
-  double dot(const double* a, const double* b, int64_t count) override {
+  std::vector<double> dots(MatrixView<double> a, MatrixView<double> b) override {
     openblas::use_threads(1);
-    return cblas_ddot(count, a, 1, b, 1);
+    std::vector<double> found(a.rows);
+    for (int64_t i = 0; i < a.rows; ++i) found[i] = cblas_ddot(a.columns, a.row(i), 1, b.row(i), 1);
+    return found;
   }
 
   void add(double scale, const double* from, double* to, int64_t count, int64_t step) override {

@@ -114,10 +114,23 @@ class Cublas final : public Dense {
         values.rows, &one, lower.matrix.data, lower.matrix.stride, values.data, values.stride));
   }
 
-  double dot(const double* a, const double* b, int64_t count) override {
-    double result = 0;
-    check(SUNDER_CUBLAS(cublasDdot)(handle_, count, a, 1, b, 1, &result));
-    return result;
+  // A result on the host would make each row wait for the GPU.
+  std::vector<double> dots(MatrixView<double> a, MatrixView<double> b) override {
+    std::vector<double> found(a.rows);
+    const Buffer<double> results(gpu_, std::min<int64_t>(a.rows, 512));
+    for (Interval rest{0, a.columns > 0 ? a.rows : 0}; !rest.empty();) {
+      const Interval rows = rest.take(results.size());
+      cublasStatus_t status =
+          SUNDER_CUBLAS(cublasSetPointerMode)(handle_, CUBLAS_POINTER_MODE_DEVICE);
+      for (int64_t i = rows.begin; i < rows.end && status == CUBLAS_STATUS_SUCCESS; ++i) {
+        status = SUNDER_CUBLAS(cublasDdot)(handle_, a.columns, a.row(i), 1, b.row(i), 1,
+                                           results.data() + (i - rows.begin));
+      }
+      check(SUNDER_CUBLAS(cublasSetPointerMode)(handle_, CUBLAS_POINTER_MODE_HOST));
+      check(status);
+      std::ranges::copy(download(gpu_, results.data(), rows.size()), &found[rows.begin]);
+    }
+    return found;
   }
 
   void add(double scale, const double* from, double* to, int64_t count, int64_t step) override {

@@ -55,7 +55,8 @@ class Dense {
   virtual void add_gram(MatrixView<const double> a, MatrixView<double> out) = 0;
   /// values = values * lower⁻¹, for a lower triangular matrix or its transpose.
   virtual void divide(MatrixView<double> values, Operand lower) = 0;
-  virtual double dot(const double* a, const double* b, int64_t count) = 0;
+  /// Of each row of a with that of b. It waits for the queue.
+  virtual std::vector<double> dots(MatrixView<double> a, MatrixView<double> b) = 0;
   /// to[i * step] += scale * from[i]
   virtual void add(double scale, const double* from, double* to, int64_t count, int64_t step) = 0;
   /// Cholesky's method if `definite`, otherwise LU. The factors overwrite `matrix` and refer to it.

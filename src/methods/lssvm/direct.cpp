@@ -48,11 +48,10 @@ class Direct final : public Preconditioner {
   void solve(MatrixView<double> vectors) {
     Dense& dense = *system_.dense;
     factors_->solve(vectors);
-    const double total = dense.dot(solved_ones_.data(), roots_.data(), n_);
-    for (int64_t c = 0; c < vectors.rows; ++c) {
-      const double sum = dense.dot(vectors.row(c), roots_.data(), n_);
-      dense.add(-sum / total, solved_ones_.data(), vectors.row(c), n_, 1);
-    }
+    const MatrixView<double> roots{roots_.data(), vectors.rows, n_, 0};
+    const double total = dense.dots({solved_ones_.data(), 1, n_}, roots)[0];
+    for (int64_t c = 0; const double sum : dense.dots(vectors, roots))
+      dense.add(-sum / total, solved_ones_.data(), vectors.row(c++), n_, 1);
   }
 
   State advance() {

@@ -20,6 +20,8 @@ constexpr double longest_unstoppable_gpu_lu_seconds = 30;
 /// Up to here a factorization takes a tenth of a second on one core.
 constexpr int64_t largest_always_direct = 2048;
 constexpr int64_t largest_chosen_rank = 4096;
+/// Some four steps then reach the usual tolerance.
+constexpr double condition_of_few_steps = 1.2;
 
 }  // namespace
 
@@ -65,6 +67,9 @@ bool SolverStrategy::choose(const std::vector<double>& residuals) {
     low_rank_ = low_rank_preconditioner(
         system_,
         system_.runner.least(std::min(balanced_rank(), rank_that_fits(system_, spare_bytes()))));
+    // Rough products take more steps and more measurements, which a few steps do not repay.
+    if (!system_.on_all_ranks(low_rank_->condition(system_.ridge) > condition_of_few_steps))
+      system_.forbid_rough_products();
     system_.keep_blocks(spare_bytes());
   }
   return is_direct();

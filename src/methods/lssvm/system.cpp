@@ -121,7 +121,7 @@ void KernelSystem::apply(MatrixView<const double> vectors, double* out, Accuracy
 void KernelSystem::apply_kernel(MatrixView<const double> vectors, double* out, Accuracy accuracy) {
   if (matrix->is_sharded()) return matrix->apply(vectors, out);
   on_whole(vectors, out, [&](MatrixView<const double> whole, double* product) {
-    rough_&& accuracy == Accuracy::rough ? rough_->apply(whole, product)
+    accuracy == Accuracy::rough&& rough_ ? rough_->apply(whole, product)
                                          : matrix->apply(whole, product);
   });
 }
@@ -135,8 +135,7 @@ void KernelSystem::leave_out_folds(MatrixView<double> vectors) {
 }
 
 std::vector<double> KernelSystem::dots(MatrixView<double> a, MatrixView<double> b) {
-  std::vector<double> found(a.rows);
-  for (int64_t c = 0; c < a.rows; ++c) found[c] = dense->dot(a.row(c), b.row(c), own.size());
+  std::vector<double> found = dense->dots(a, b);
   runner.sum(found);
   return found;
 }
