@@ -47,6 +47,7 @@ class DryRunner final : public ForwardingRunner {
       found_.collectives += ranks_ - 1;
       found_.passed_bytes += (ranks_ - 1) * rounds.bytes(round);
     }
+    if (work.is_kept) return visit_true_parcels(work);
     // The rank's own parcel stands in for the others'.
     const auto pass = [&](const void* own, void* received, int64_t bytes, const auto& meanwhile) {
       device().copy(received, own, bytes);
@@ -137,6 +138,19 @@ class DryRunner final : public ForwardingRunner {
     bool is_on_host_;
     double start_ = runner_.seconds();
   };
+
+  void visit_true_parcels(const Ring& work) {
+    for (int rank = 0; rank < ranks_; ++rank) {
+      const Stopwatch clock;
+      for (Interval rest = shard_of(work.rows, rank, ranks_); !rest.empty();) {
+        const Interval rows = rest.take(work.rows_per_parcel);
+        work.pack(rows, work.room);
+        work.visit(rows, work.room);
+      }
+      device().synchronize("working on parcels of rows");
+      if (rank > 0) seconds_of_others_ += clock.seconds();
+    }
+  }
 
   void sample(const Accumulate& work, double* sums) {
     if (clock_.seconds() > longest) throw SampleEnds{};

@@ -126,6 +126,8 @@ struct Ring {
   std::function<void(Interval rows, void* parcel)> pack;
   /// Queues work that reads a parcel, of this rank or of another.
   std::function<void(Interval rows, const void* parcel)> visit;
+  /// Later work reads what was visited, so a dry run must make every rank's true parcels.
+  bool is_kept = false;
 
   /// With padding, so that the second is aligned like a Buffer.
   int64_t parcel_bytes() const { return round_up(rows_per_parcel * bytes_per_row, 256); }

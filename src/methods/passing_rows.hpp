@@ -24,8 +24,9 @@ class PassingRows {
         parcels_(runner.device(), 2 * ring_.parcel_bytes()) {}
 
   /// Collective: visits all of `piece`, a parcel at a time. Rows count from the piece's first.
-  void for_each(Interval piece, const Visit& visit) {
+  void for_each(Interval piece, const Visit& visit, bool is_kept = false) {
     Ring ring = ring_;
+    ring.is_kept = is_kept;
     ring.rows = piece.size();
     ring.room = parcels_.data();
     ring.pack = [&](Interval rows, void* parcel) {

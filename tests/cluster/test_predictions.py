@@ -50,6 +50,12 @@ def test_the_parcels_of_a_ring_are_counted(sunder):
     assert found["dry_run_bytes"] == pytest.approx(40_000 * 8 * 3 / 4 * (400 + 2), rel=0.02)
 
 
+def test_points_that_fit_go_round_once(sunder):
+    job = {"job": "nearest", "x": normal(4000, 400), "k": 2}
+    found = predict(sunder, job, device="cpu", slurm={"nodes": 4})
+    assert found["dry_run_bytes"] == pytest.approx(4000 * 400 * 8 * 3 / 4, rel=0.01)
+
+
 def test_a_sharded_lssvm_has_a_prediction(sunder):
     labels = {"random": "normal", "shape": [3000], "seed": 2}
     job = {"job": "lssvm", "task": "regression", "x": normal(3000, 400), "labels": labels}

@@ -146,3 +146,13 @@ def test_a_wide_pca_by_columns_past_the_rank_and_after_stops(sunder, wanted):
     products = result["components"] @ result["components"].T
     assert_allclose(products, np.eye(peer.n_components_), atol=1e-12)
     assert_allclose(result["scores"], peer.transform(scaled), atol=1e-7)
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_points_that_fit_are_read_in_shares(backend, ranks):
+    x, v = POINTS[:1501], VALUES[:1501]
+    points, values = saved(backend, x=x), saved(backend, v=v)["v"]
+    found = backend.run({"job": "nearest", **points, "k": 3}, ranks=ranks)["indices"]
+    assert_array_equal(found, NearestNeighbors(n_neighbors=3).fit(x).kneighbors()[1])
+    found = backend.run({"job": "kernel_product", **points, "v": values}, "--force", ranks=ranks)
+    assert_allclose(found["product"], rbf_kernel(x) @ v, atol=1e-11)

@@ -16,6 +16,7 @@
 #include "methods/row_source.hpp"
 #include "methods/shards.hpp"
 #include "methods/sparse/points.hpp"
+#include "methods/whole_rows.hpp"
 
 namespace sunder {
 namespace {
@@ -66,13 +67,14 @@ class Product final : public Method {
         is_sharded && points_.along_y ? row_range(points_.along_y, own) : points_.along_y};
     const Job job{runner, kernel, shard, is_sharded, result};
     if (is_thin(*shard.y)) return multiply_sparse(job);
-    with_real_type(points_.allows_float(kernel, type_) ? DType::f32 : DType::f64,
-                   [&]<class Real>(Real) {
-                     RowSource<Real> y(runner.device(), *shard.y);
-                     if (is_sharded) return multiply_passing(job, y.all());
-                     by_rows ? multiply_dense(job, y.all())
-                             : multiply_symmetric(runner, kernel, y.all(), result);
-                   });
+    with_real_type(
+        points_.allows_float(kernel, type_) ? DType::f32 : DType::f64, [&]<class Real>(Real) {
+          if (is_sharded)
+            return multiply_passing(job, RowSource<Real>(runner.device(), *shard.y).all());
+          const WholeRows<Real> y(runner, y_);
+          by_rows ? multiply_dense(job, y.view())
+                  : multiply_symmetric(runner, kernel, y.view(), result);
+        });
   }
 
   Verification verify(const StoredGroup& result) const override {

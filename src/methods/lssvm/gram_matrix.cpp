@@ -7,6 +7,7 @@
 #include "methods/lssvm/solve.hpp"
 #include "methods/shards.hpp"
 #include "methods/sparse/points.hpp"
+#include "methods/whole_rows.hpp"
 
 namespace sunder {
 namespace {
@@ -18,8 +19,8 @@ class DenseGram final : public GramMatrix {
   DenseGram(Runner& runner, const KernelFunction& kernel, const Array& points, int64_t vectors)
       : device_(runner.device()),
         kernel_(kernel),
-        values_(rows_on_device<double>(device_, points)),
-        points_{values_.data(), points.rows(), points.columns()},
+        values_(runner, points),
+        points_(values_.view()),
         matrix_(runner, kernel, points_, vectors) {}
 
   void apply(MatrixView<const double> vectors, double* out) override {
@@ -82,7 +83,7 @@ class DenseGram final : public GramMatrix {
 
   Device& device_;
   KernelFunction kernel_;
-  Buffer<double> values_;
+  WholeRows<double> values_;
   MatrixView<const double> points_;
   KernelOperator<double> matrix_;
   Buffer<int64_t> indices_;

@@ -15,6 +15,7 @@
 #include "methods/row_source.hpp"
 #include "methods/shards.hpp"
 #include "methods/verification.hpp"
+#include "methods/whole_rows.hpp"
 
 namespace sunder {
 namespace {
@@ -110,14 +111,14 @@ class Nearest final : public Method {
   void search(Runner& runner, const ResultGroup& result) const {
     Device& device = runner.device();
     const bool symmetric = points_.is_symmetric();
-    RowSource<Real> y(device, y_);
+    const WholeRows<Real> y(runner, y_);
     const int64_t row_bytes = Sizes::bytes_per_row(x_.columns(), k_) + x_.columns() * sizeof(Real);
     const int64_t room = device.available(Memory::device) - y_.rows() * bytes_per_point();
     const int64_t block =
         block_rows(device, x_.rows(), row_bytes,
                    std::min<int64_t>(room / 4, device.is_gpu() ? 256 << 20 : 32 << 20));
     NearestSearch<Real> search(
-        device, y.all(), k_, block,
+        device, y.view(), k_, block,
         {.metric = options_.metric, .queries = x_.rows() / runner.rank_count()});
     std::optional<RowSource<Real>> x;
     if (!symmetric) x.emplace(device, x_, block);
@@ -126,7 +127,8 @@ class Nearest final : public Method {
     const int64_t grain = std::min<int64_t>(
         block, device.is_gpu() ? (search.has_tree() ? 1 << 18 : 4096) : 16 * device.pool().size());
     fill(runner, result, grain, block, [&](Interval piece, const NeighbourOutput& out) {
-      search.find((symmetric ? y : *x).rows(piece), symmetric ? piece.begin : -1, out);
+      search.find(x ? x->rows(piece) : y.view().row_block(piece), symmetric ? piece.begin : -1,
+                  out);
       return search.range_faults();
     });
   }
