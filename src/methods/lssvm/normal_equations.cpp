@@ -18,6 +18,9 @@ namespace {
 
 using State = StepwiseCholesky::State;
 
+/// Beyond it, measurements would come after every few steps.
+constexpr double most_roughness = 2e-3;
+
 class DeviceEquations final : public NormalEquations {
  public:
   DeviceEquations(Runner& runner, const LssvmProblem& problem)
@@ -75,7 +78,11 @@ class DeviceEquations final : public NormalEquations {
     const Buffer<double> vectors(device_, unwhitened(z));
     const Buffer<double> sums(device_, vectors.size());
     const MatrixView<double> rows_of_z{vectors.data(), targets_, m_ + 1};
-    if (rough_ && !with_targets && !is_close(*rough_, rows_of_z.as_const())) rough_.reset();
+    if (with_targets) roughness_ = 0;
+    if (rough_ && !with_targets) {
+      const double error = error_of(*rough_, rows_of_z.as_const());
+      error < most_roughness ? void(roughness_ = std::max(roughness_, error)) : rough_.reset();
+    }
     const bool is_rough = rough_ && !with_targets;
     is_rough ? rough_->multiply(rows_of_z.as_const(), sums.data())
              : add_residuals(rows_of_z, with_targets, sums);
@@ -86,6 +93,7 @@ class DeviceEquations final : public NormalEquations {
     return found;
   }
 
+  double roughness() const override { return roughness_; }
   bool forbid_rough_products() override { return std::exchange(rough_, nullptr) != nullptr; }
 
   Vectors unwhitened(const Vectors& z) override {
@@ -158,23 +166,25 @@ class DeviceEquations final : public NormalEquations {
         });
   }
 
-  /// Collective: whether float32 gives the first rows' decision values to three digits. Nearly
-  /// equal centres make alpha large, and then it does not.
-  bool is_close(RoughPass& rough, MatrixView<const double> model) {
+  /// Collective: the relative error of a rough product, from the first rows' decision values.
+  /// Nearly equal centres make alpha large, and so the error.
+  double error_of(RoughPass& rough, MatrixView<const double> model) {
     const Interval rows{0, std::min(block_, rough.block())};
     const MatrixView<double> values = rough.decide(model, rows);
     const std::vector<double> rounded = download(device_, values.data, targets_ * rows.size());
     dense_->multiply(1, model, all_.features_of(rows), 0, values);
     const std::vector<double> exact = download(device_, values.data, targets_ * rows.size());
-    bool are_close = true;
+    double worst = 0;
     for (int64_t first = 0; first < std::ssize(exact); first += rows.size()) {
       double error = 0;
       double size = 0;
       for (int64_t at = first; at < first + rows.size(); ++at)
         error += std::abs(rounded[at] - exact[at]), size += std::abs(exact[at]);
-      are_close = are_close && error <= 1e-3 * size;
+      if (error != 0) worst = worse(worst, error / size);
     }
-    return runner_.least(are_close ? 1 : 0) == 1;
+    // The rows' errors are independent, and only their part in M directions reaches the product.
+    worst *= std::sqrt(static_cast<double>(m_) / static_cast<double>(problem_.points->rows()));
+    return ByteReader(runner_.share(ByteWriter().put(worst).take())).get<double>();
   }
 
   MatrixView<double> square(const Buffer<double>& buffer) const {
@@ -265,6 +275,7 @@ class DeviceEquations final : public NormalEquations {
   Rows all_;
   RowSource<double> target_rows_;
   std::unique_ptr<RoughPass> rough_;
+  double roughness_ = 0;
   Stage stage_ = Stage::start;
   /// Nearly equal centres make their K singular to within rounding. Its diagonal grows by this
   /// share of its trace: ten times what rounding each entry can take from an eigenvalue.

@@ -17,6 +17,8 @@ class NormalEquations {
   virtual Vectors precondition(const Vectors& residuals) = 0;
   /// The right side less H z, or without `with_targets` only -H z, which may come from float32.
   virtual Vectors residuals(const Vectors& z, bool with_targets) = 0;
+  /// The largest relative error of such products since the last call `with_targets`.
+  virtual double roughness() const = 0;
   /// Returns whether they were allowed.
   virtual bool forbid_rough_products() = 0;
   /// Alpha and the bias.

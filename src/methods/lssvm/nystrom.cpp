@@ -77,8 +77,9 @@ class NystromSolve {
     }
     const Stopwatch clock;
     const bool has_run_out = std::ssize(solution_.residuals) >= options_.max_iterations;
-    const bool measures =
-        directions_.empty() || has_run_out || !(solution_.residual > options_.tolerance);
+    // Below the products' own error, the recurrence no longer follows the true residual.
+    const double goal = std::max(options_.tolerance, equations.roughness() * last_measured_);
+    const bool measures = directions_.empty() || has_run_out || !(solution_.residual > goal);
     measures ? measure(equations) : descend(equations);
     seconds_per_pass_ = clock.seconds();
     if (!measures) return Iteration::Outcome::go_on;
@@ -140,6 +141,7 @@ class NystromSolve {
   void measure(NormalEquations& equations) {
     residuals_ = equations.residuals(z_, true);
     directions_ = judge_residuals(equations);
+    last_measured_ = solution_.residual;
     if (!solution_.residuals.empty()) solution_.residuals.back() = solution_.residual;
   }
 
@@ -199,6 +201,7 @@ class NystromSolve {
   LssvmSolution solution_;
   std::unique_ptr<NormalEquations> equations_;
   bool is_prepared_ = false;
+  double last_measured_ = 0;
   double least_measured_ = HUGE_VAL;
   int64_t restarts_without_gain_ = 0;
   double seconds_per_pass_ = 0;
