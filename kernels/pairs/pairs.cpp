@@ -27,19 +27,20 @@ bool cancels_often(const PairMethod<Real>& method, MatrixView<const double> poin
   std::vector<double> cutoffs;
   int64_t cancelled = 0;
   for (int64_t i = 0; i < points.rows; ++i) {
+    double norm = 0;
     double carried = 0;
     for (int64_t f = 0; f < points.columns; ++f) {
-      const double offset = points(i, f) - centre[f];
-      carried += offset * offset * method.additions_after(f, points.columns);
+      const double square = (points(i, f) - centre[f]) * (points(i, f) - centre[f]);
+      norm += square;
+      carried += square * method.additions_after(f, points.columns);
     }
-    const double norm = squared_distance(points.row(i), centre.data(), points.columns);
     cutoffs.push_back(method.cutoff_of(norm, carried));
     for (int64_t j = 0; j < i; ++j) {
       // Most pairs are clear of their cut-off after the first few features.
       double distance = 0;
-      for (int64_t f = 0; f < points.columns && !(distance >= cutoffs[i] + cutoffs[j]); f += 32) {
+      for (int64_t f = 0; f < points.columns && !(distance >= cutoffs[i] + cutoffs[j]); f += 8) {
         distance += squared_distance(&points(i, f), &points(j, f),
-                                     std::min<int64_t>(32, points.columns - f));
+                                     std::min<int64_t>(8, points.columns - f));
       }
       cancelled += distance >= cutoffs[i] + cutoffs[j] ? 0 : 1;
     }

@@ -5,7 +5,9 @@ One job runs at a time in a process: it takes all the cores or the whole GPU any
 
 import atexit
 import ctypes
+import functools
 import os
+import queue
 import threading
 import time
 from collections.abc import Callable
@@ -42,6 +44,19 @@ def session_for(machine: Machine) -> _core.Session:
     return session
 
 
+@functools.cache
+def worker() -> queue.SimpleQueue[Callable[[], None]]:
+    """One thread serves all calls: CUDA takes as long to set one up as a small job takes."""
+    tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            tasks.get()()
+
+    threading.Thread(target=serve, name="sunder", daemon=True).start()
+    return tasks
+
+
 def in_turn(session: _core.Session, work: Callable[[], T], is_quick: bool) -> T:
     """Does `work`, which blocks in the engine, so that Ctrl-C ends the wait within a second.
 
@@ -72,7 +87,7 @@ def in_turn(session: _core.Session, work: Callable[[], T], is_quick: bool) -> T:
     line = ProgressLine()
     began = time.monotonic()
     try:
-        threading.Thread(target=serve, name="sunder", daemon=True).start()
+        worker().put(serve)
         while not is_done.wait(0.1):
             if has_turn.is_set() and time.monotonic() > began + 1:
                 line.show(describe(session.progress()))
@@ -93,6 +108,7 @@ def forget_after_fork() -> None:
     """The parent's sessions have no threads here, so they can be neither used nor destroyed."""
     global turn
     turn = threading.Lock()
+    worker.cache_clear()
     for session in kept.values():
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
     kept.clear()
