@@ -151,6 +151,14 @@ def test_centres_minimize_the_same_loss(backend, centres, features, rows, ranks)
     )
 
 
+def test_centres_and_a_row_beyond_float32(backend):
+    x = np.random.default_rng(0).normal(size=(27_000, 40))
+    x[20_000, 3] = 1e39
+    job = job_on(backend, x=x, labels=x[:, 0]) | {"centers": 900, "kernel": {"gamma": 0.02}}
+    result = backend.run(job, "--verify")
+    assert result["train/predictions"][20_000] == result["bias"]
+
+
 def test_all_rows_as_centres_give_the_exact_model_after_a_stop(backend):
     x, labels = X[:700], (TARGETS[:700, 0] > 0).astype(int)
     job = job_on(backend, x=x, labels=labels, centers=x) | {"task": "classification", "C": [1, 5]}

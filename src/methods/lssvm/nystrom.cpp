@@ -79,7 +79,8 @@ class NystromSolve {
     const bool has_run_out = std::ssize(solution_.residuals) >= options_.max_iterations;
     // Below the products' own error, the recurrence no longer follows the true residual.
     const double goal = std::max(options_.tolerance, equations.roughness() * last_measured_);
-    const bool measures = directions_.empty() || has_run_out || !(solution_.residual > goal);
+    const bool measures = (is_slow() && equations.forbid_rough_products()) || directions_.empty() ||
+                          has_run_out || !(solution_.residual > goal);
     measures ? measure(equations) : descend(equations);
     seconds_per_pass_ = clock.seconds();
     if (!measures) return Iteration::Outcome::go_on;
@@ -111,6 +112,13 @@ class NystromSolve {
   }
 
  private:
+  /// Rough products mean restarts, and a solve of many steps loses much by each.
+  bool is_slow() const {
+    const auto steps = static_cast<double>(solution_.residuals.size());
+    const double few = std::min(60.0, static_cast<double>(options_.max_iterations) / 2);
+    return steps >= few / 6 && solution_.residual > std::pow(1e-6, steps / few);
+  }
+
   double dot(const Vectors& a, const Vectors& b, int64_t target) const {
     return std::inner_product(&a[target * width_], &a[target * width_] + width_,
                               &b[target * width_], 0.0);

@@ -20,6 +20,16 @@ int64_t bytes_per_row(const LssvmProblem& problem) {
          12 * problem.row_targets->columns() + 16;
 }
 
+/// A value beyond float32's range would be refused as it is read. Here it need only be far away.
+std::shared_ptr<const Array> within_float(const std::shared_ptr<const Array>& array) {
+  if (array->info().stored == DType::f32) return array;
+  return computed_rows({array->rows(), array->columns()}, [array](Interval rows, double* out) {
+    array->read(rows, DType::f64, out);
+    std::for_each_n(out, rows.size() * array->columns(),
+                    [](double& value) { value = std::clamp(value, -1e16, 1e16); });
+  });
+}
+
 }  // namespace
 
 bool RoughPass::suits(Runner& runner, const LssvmProblem& problem) {
@@ -37,16 +47,17 @@ RoughPass::RoughPass(Runner& runner, Dense& dense, const LssvmProblem& problem, 
       rows_(problem.points->rows()),
       m_(problem.centres->rows()),
       targets_(problem.row_targets->columns()),
-      centre_values_(rows_on_device<float>(device_, *problem.centres)),
+      centre_values_(rows_on_device<float>(device_, *within_float(problem.centres))),
       centres_(device_, problem.kernel, {centre_values_.data(), m_, problem.centres->columns()}),
       block_(runner.least(
           block_rows(device_,
                      std::min(ceil_div(rows_, runner.rank_count()),
                               ceil_div(centres_.units_per_launch(targets_) * kept_per_unit, m_)),
                      bytes_per_row(problem), 64 << 20))),
+      array_(within_float(problem.points)),
       points_(device_.is_gpu() && fits_easily(device_, 8.0 * rows_ * problem.points->columns())
-                  ? RowSource<float>(device_, *problem.points)
-                  : RowSource<float>(device_, *problem.points, block_)),
+                  ? RowSource<float>(device_, *array_)
+                  : RowSource<float>(device_, *array_, block_)),
       roots_(device_, roots, block_),
       room_(device_, block_ * centres_.kernel().bytes_per_point()),
       rounded_(device_, targets_ * std::max(block_, m_)),

@@ -36,6 +36,7 @@ class RoughPass {
   Buffer<float> centre_values_;
   ResidentPoints<float> centres_;
   int64_t block_;
+  std::shared_ptr<const Array> array_;
   RowSource<float> points_;
   RowSource<double> roots_;
   Buffer<char> room_;
