@@ -84,15 +84,14 @@ __global__ void round_centres(Rounding<Real> from, Centres to) {
 }
 
 /// RoughDots::error holds in units of 2 |x| |c| too, and so does the tagging error of 2 x·c. A
-/// subnormal half is off by 2^-25, which makes 2^-24 sqrt(d) (|x| + |c|) in all. The last term is
-/// far above the error of the float64 distances that define the result, and the floor above what
-/// underflows in float.
+/// subnormal half is off by 2^-25, which with s = 2^-24 sqrt(d) makes s (|x| + |c| + s) in all. The
+/// last term is far above the error of the float64 distances that define the result.
 struct RowError {
   __device__ RowError(float norm, int64_t features) {
     const float subnormal = 0x1p-24F * sqrtf(static_cast<float>(features));
     const auto relative = static_cast<float>(RoughDots::error(features)) + tagging_error;
     slope = 2 * relative * sqrtf(norm) + subnormal;
-    offset = subnormal * sqrtf(norm) + 0x1p-38F * norm + 1e-20F;
+    offset = subnormal * (sqrtf(norm) + subnormal) + 0x1p-38F * norm;
   }
   float slope;
   float offset;

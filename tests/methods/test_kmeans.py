@@ -110,6 +110,16 @@ def test_a_report_colours_scores_by_cluster_or_label(sunder):
         assert len({part[:7] for part in page.split('r="2.5" fill="')[1:]}) == colours
 
 
+def test_a_row_among_centres_that_are_subnormal_in_float16(backend):
+    tiny = 2.0**-25
+    centres = np.array([200, -200, 3.1 * tiny, -1.01 * tiny, -2.09 * tiny])[:, None] * np.ones(32)
+    np.save(backend.folder / "init.npy", centres)
+    np.save(backend.folder / "x.npy", np.vstack([np.full(32, 1.01 * tiny), centres]))
+    np.save(backend.folder / "weights.npy", [0, 1, 1, 1, 1, 1])
+    job = {"job": "kmeans", "x": "x.npy", "init": "init.npy", "weights": "weights.npy", "k": 5}
+    assert backend.run(job)["labels"].tolist() == [3, 0, 1, 2, 3, 4]
+
+
 @pytest.mark.parametrize(
     ("dtype", "features", "k", "offset"),
     [("f4", 128, 300, 0), ("f4", 17, 5, 1e4), ("f8", 200, 129, 1e9), ("f4", 64, 1, 0)],
