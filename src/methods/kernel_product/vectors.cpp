@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "methods/transpose.hpp"
-
 namespace sunder {
 
 std::vector<double> read_vectors(const PointPair& points, Interval entries) {
-  if (!points.along_y) return std::vector<double>(entries.size(), 1);
-  return transpose<double>(points.along_y->read_rows<double>(entries), entries.size());
+  std::vector<double> values = large_vector<double>(entries.size() * vector_count(points));
+  points.along_y ? points.along_y->read(entries, DType::f64, values.data())
+                 : void(std::ranges::fill(values, 1));
+  return values;
 }
 
 template <class Real>
@@ -23,9 +23,7 @@ DeviceVectors<Real>::DeviceVectors(Device& device, const PointPair& points)
       std::max(rows_per_pass(view.rows), device.available(Memory::host) / 4 / (2 * 8 * view.rows));
   for (Interval rest{0, view.columns}; !rest.empty();) {
     const Interval entries = rest.take(length);
-    std::vector<double> values = large_vector<double>(entries.size() * view.rows);
-    points.along_y ? points.along_y->read(entries, DType::f64, values.data())
-                   : void(std::ranges::fill(values, 1));
+    const std::vector<double> values = read_vectors(points, entries);
     std::vector<Real> rounded = large_vector<Real>(values.size());
     device.pool().for_each(view.rows, [&](int64_t c, int /*thread*/) {
       long double sum = 0;

@@ -12,7 +12,7 @@ inline int64_t vector_count(const PointPair& points) {
   return points.along_y ? points.along_y->columns() : 1;
 }
 
-/// These entries of each vector, a vector in each row.
+/// These entries of each vector, a vector in each column.
 std::vector<double> read_vectors(const PointPair& points, Interval entries);
 
 template <class Real>

@@ -25,12 +25,12 @@ std::vector<double> recompute(const KernelFunction& kernel, const PointPair& poi
     const Interval block = rest.take(rows_per_pass(count));
     const std::vector<double> vectors = read_vectors(points, block);
     for (int64_t at = 0; at < std::ssize(vectors); ++at) {
-      largest[at / block.size()] = std::max(largest[at / block.size()], std::abs(vectors[at]));
+      largest[at % count] = std::max(largest[at % count], std::abs(vectors[at]));
     }
     for_each_pair(*points.x, rows, *points.y, block, [&](int64_t i, int64_t j, auto a, auto b) {
       const double value = reference::kernel_value(kernel, a.data(), b.data(), std::ssize(a));
       for (int64_t c = 0; c < count; ++c)
-        expected[i][c].add(value * vectors[c * block.size() + j - block.begin]);
+        expected[i][c].add(value * vectors[(j - block.begin) * count + c]);
     });
   }
   return largest;
