@@ -17,10 +17,13 @@ namespace sunder {
 using search::Subtrees;
 
 bool WideEnds::suits(const search::Query& query) {
-  constexpr size_t most_terms = 4000;
+  // A compiler cannot be stopped. It takes a second for a tour of 25, and eight for one of 40.
+  constexpr size_t most_terms = 1000;
+  constexpr size_t most_places = 28;
   const std::vector<formula::Id> terms = query.graph.needed_with_bodies(query.roots());
   // Devices skip different subtrees, and so would meet different faults.
   return !query.list && query.graph.is(query.fault, 0) && terms.size() <= most_terms &&
+         query.items.size() <= most_places &&
          std::ranges::all_of(terms, [&](formula::Id id) { return query.graph.rounds_alike(id); });
 }
 

@@ -49,7 +49,7 @@ TEST_P(Stretches, TakeTurnsWithADescentAndLoseNoTuple) {
   constexpr int64_t count = 300'000;
   const std::vector<std::pair<Space, mpz_class>> starts{{{combinations, 30, 7}, 1234},
                                                         {{permutations, 25, 25}, mpz_class(1e24)},
-                                                        {{product, 3, 50}, mpz_class(3e22)}};
+                                                        {{product, 9, 25}, mpz_class(3e22)}};
   for (const auto& [space, start] : starts) {
     Query query = query_of({space}, "(c[-1] + c[-3]) % 3 > 0",
                            "sum(w[x] * (i + 2) for i, x in enumerate(c)) % 1009");
