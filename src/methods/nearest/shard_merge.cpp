@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "methods/shards.hpp"
+
 namespace sunder {
 
 ShardMerge::ShardMerge(Runner& runner, Interval shard, NearestMetric metric, int64_t k,
@@ -24,14 +26,17 @@ RangeFaults ShardMerge::merge(Interval rows, const NeighbourOutput& out) {
   for (Neighbour& one : own)
     one.index += one.index != INT32_MAX ? static_cast<int>(shard_.begin) : 0;
   const std::vector<Bytes> shards = runner_.all_gather(ByteWriter().put_vector(own).take());
+  // The rows that a joint Fill may take from this rank.
+  const Interval kept = rows.size() < runner_.rank_count() ? Interval{0, rows.size()}
+                                                           : own_shard(runner_, rows.size());
   RangeFaults faults;
-  if (!runner_.owns_block(0)) return faults;
-  std::vector<Neighbour> heaps(rows.size() * k_);
+  if (kept.empty()) return faults;
+  std::vector<Neighbour> heaps(kept.size() * k_);
   for (const Bytes& shard : shards) {
     const auto found = ByteReader(shard).get_vector<Neighbour>();
     const int64_t per_row = std::ssize(found) / rows.size();
-    for (int64_t at = 0; at < std::ssize(found); ++at) {
-      Neighbour* heap = &heaps[at / per_row * k_];
+    for (int64_t at = kept.begin * per_row; at < kept.end * per_row; ++at) {
+      Neighbour* heap = &heaps[(at / per_row - kept.begin) * k_];
       const bool is_self = most_ > k_ && found[at].index == rows.begin + at / per_row;
       if (!is_self && found[at] < heap[0]) replace_farthest(heap, k_, found[at]);
     }
@@ -41,8 +46,9 @@ RangeFaults ShardMerge::merge(Interval rows, const NeighbourOutput& out) {
   for (int64_t first = 0; first < std::ssize(heaps); first += k_)
     sort_heap_into(&heaps[first], k_, metric_, {indices.data(), distances.data(), out.type}, first,
                    faults);
-  upload(device, out.indices, indices);
-  upload(device, static_cast<char*>(out.distances), distances);
+  upload(device, out.indices + kept.begin * k_, indices);
+  upload(device, static_cast<char*>(out.distances) + kept.begin * k_ * size_of(out.type),
+         distances);
   return faults;
 }
 

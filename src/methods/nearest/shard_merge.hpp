@@ -18,7 +18,7 @@ class ShardMerge {
 
   /// Where the search of the shard is to leave the neighbours of so many rows.
   NeighbourOutput room_for(int64_t rows);
-  /// Collective: from those, rank 0 writes the rows' neighbours among all.
+  /// Collective: from those, the neighbours among all of the rows that this rank may write.
   RangeFaults merge(Interval rows, const NeighbourOutput& out);
 
  private:
