@@ -45,7 +45,7 @@ std::vector<double> run_accumulate(RunState& state, Device& device, DeviceSums& 
                                    const Accumulate& work) {
   PhaseRecord& record = state.open(work.phase);
   std::vector<double> total;
-  if (!record.partial.empty()) total = ByteReader(record.partial).get_vector<double>();
+  if (StateReader saved = state.read(record); !saved.at_end()) total = saved.get_vector();
   int64_t done = record.done.units();
   record.finished = done == record.units;
   if (record.finished) return total.empty() ? std::vector<double>(work.length) : std::move(total);
@@ -77,11 +77,10 @@ std::vector<double> run_accumulate(RunState& state, Device& device, DeviceSums& 
     reduce(state, sums, values.data(), values.size());
     total = values.download();
     if (!keeps && done == record.units) break;
-    if (state.ranks.is_root()) {
-      record.partial = ByteWriter().put_vector(total).take();
-    } else {
-      values.zero();
-    }
+    StateWriter share = state.writer();
+    share.put_replicated(total);
+    state.keep(record, std::move(share));
+    if (!state.ranks.is_root()) values.zero();
     record.done.add({record.done.units(), done});
     record.finished = done == record.units;
     if (decision.stop && !record.finished) state.stop();

@@ -12,13 +12,14 @@ namespace {
 
 constexpr std::string_view magic = "sunder checkpoint\n";
 constexpr size_t checksum_size = 32;
-/// Format 2 adds the pieces that remain of each phase.
-constexpr int64_t checkpoint_format = 2;
+/// Format 2 adds the pieces that remain of each phase, and format 3 its state file.
+constexpr int64_t checkpoint_format = 3;
 
 void put_phase(ByteWriter& out, const PhaseRecord& phase) {
   out.put(phase.units).put_string(phase.noun).put_vector(phase.done.intervals());
   out.put(phase.finished).put_string(phase.partial).put_string(phase.preview);
   put_pieces(out, phase.remaining);
+  put_state_file(out, phase.file);
 }
 
 PhaseRecord get_phase(ByteReader& in, int64_t format) {
@@ -32,6 +33,7 @@ PhaseRecord get_phase(ByteReader& in, int64_t format) {
   phase.partial = in.get_string();
   phase.preview = in.get_string();
   if (format >= 2) phase.remaining = get_pieces(in);
+  if (format >= 3) phase.file = get_state_file(in);
   return phase;
 }
 
@@ -50,6 +52,23 @@ void get_map(ByteReader& in, std::map<std::string, Value>& map, Get get_value) {
 }
 
 }  // namespace
+
+void put_share(ByteWriter& out, const StateFile::Share& share) {
+  out.put_vector(share.extents).put_string(share.checksum);
+}
+
+StateFile::Share get_share(ByteReader& in) { return {in.get_vector<Interval>(), in.get_string()}; }
+
+void put_state_file(ByteWriter& out, const StateFile& file) {
+  out.put_string(file.name).put<uint64_t>(file.shares.size());
+  for (const StateFile::Share& share : file.shares) put_share(out, share);
+}
+
+StateFile get_state_file(ByteReader& in) {
+  StateFile file{in.get_string()};
+  for (auto left = in.get<uint64_t>(); left > 0; --left) file.shares.push_back(get_share(in));
+  return file;
+}
 
 Bytes encode(const Checkpoint& checkpoint) {
   ByteWriter out;

@@ -8,6 +8,22 @@
 
 namespace sunder {
 
+/// A large state that the ranks wrote together, into a file beside the checkpoint.
+struct StateFile {
+  /// What one rank wrote.
+  struct Share {
+    std::vector<Interval> extents;  ///< of the state's bytes
+    std::string checksum;
+  };
+  std::string name;  ///< empty if there is no file
+  std::vector<Share> shares;
+};
+
+void put_share(ByteWriter& out, const StateFile::Share& share);
+StateFile::Share get_share(ByteReader& in);
+void put_state_file(ByteWriter& out, const StateFile& file);
+StateFile get_state_file(ByteReader& in);
+
 /// How far one phase has come.
 struct PhaseRecord {
   int64_t units = 0;  ///< 0 for a saved value or a solver's loop
@@ -18,6 +34,7 @@ struct PhaseRecord {
   std::string preview;  ///< for `sunder show`
   /// What is left of a TreeSearch. Where there is any, only the size of `done` has a meaning.
   std::vector<Piece> remaining;
+  StateFile file;  ///< has the bytes of `partial`, in its place
 };
 
 /// All that a run needs to go on, beside the draft of its result.

@@ -3,11 +3,31 @@
 #include "engine/progress_meter.hpp"
 
 namespace sunder {
+namespace {
+
+void start(const RunState& state, const Iteration& work, const PhaseRecord& record) {
+  StateReader saved = state.read(record);
+  if (work.resume && !saved.at_end()) return work.resume(saved);
+  record.file.name.empty() ? work.start(record.partial) : work.start(saved.get_rest());
+}
+
+void keep(RunState& state, const Iteration& work, PhaseRecord& record) {
+  if (work.save_share) {
+    StateWriter share = state.writer();
+    work.save_share(share);
+    state.keep(record, std::move(share));
+  } else if (state.ranks.is_root()) {
+    record.partial = work.save();
+    record.file = {};
+  }
+}
+
+}  // namespace
 
 bool run_iteration(RunState& state, const Iteration& work) {
   using Outcome = Iteration::Outcome;
   PhaseRecord& record = state.open({.name = work.name});
-  work.start(record.partial);
+  start(state, work, record);
   ProgressMeter progress(state.context);
   while (!record.finished) {
     const Outcome own = work.step();
@@ -20,11 +40,7 @@ bool run_iteration(RunState& state, const Iteration& work) {
     if (outcome == Outcome::go_on && !(keeps && decision.save) && !decision.stop) continue;
     if (outcome == Outcome::done && !keeps) break;
 
-    if (state.ranks.is_root()) {
-      record.partial = work.save();
-    } else if (work.is_divided) {
-      work.save();
-    }
+    keep(state, work, record);
     record.preview = status;
     record.finished = outcome == Outcome::done;
     if (decision.stop && outcome == Outcome::go_on) state.stop();

@@ -29,13 +29,18 @@ void LiveRunner::pass_round(const Ring& work) {
 
 Bytes LiveRunner::once(const std::string& name, const std::function<Bytes()>& compute) {
   PhaseRecord& record = state_.open({.name = name});
-  if (record.finished) return record.partial;
-  if (state_.ranks.is_root()) {
-    record.partial = compute();
-    record.finished = true;
-    if (state_.timing.save_is_due()) state_.save();
+  if (record.finished) return state_.read(record).get_rest();
+  if (state_.ranks.is_root()) record.partial = compute();
+  record.finished = true;
+  std::optional<Bytes> shared;
+  if (rank_count() > 1) {
+    shared = state_.ranks.broadcast(record.partial);
+    StateWriter share = state_.writer();
+    share.put_replicated(*shared);
+    state_.keep(record, std::move(share));
   }
-  return state_.ranks.broadcast(record.partial);
+  if (state_.timing.save_is_due()) state_.save();
+  return std::move(shared).value_or(record.partial);
 }
 
 void LiveRunner::read_back(const Target& target, Interval rows, void* out) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "comm/device_sums.hpp"
+#include "engine/divided_state.hpp"
 #include "engine/store/result_store.hpp"
 #include "engine/timing.hpp"
 #include "engine/work.hpp"
@@ -47,6 +48,12 @@ class RunState {
   bool is_finished(const std::string& name);
   /// Counts the phases opened so far.
   int64_t phase_number() const { return phase_number_; }
+
+  /// Collective: makes what the ranks have written the record's state, for the next checkpoint.
+  void keep(PhaseRecord& record, StateWriter written);
+  /// The state of an open record, which must outlive the reader.
+  StateReader read(const PhaseRecord& record) const;
+  StateWriter writer() const { return {ranks.rank(), ranks.size()}; }
 
   /// Does nothing on other ranks than 0.
   void save();

@@ -12,6 +12,9 @@
 /// The shapes of work that jobs hand to the Runner.
 namespace sunder {
 
+class StateReader;
+class StateWriter;
+
 /// Units of work numbered from 0, of roughly equal cost. Checkpoints store names and unit numbers,
 /// so both must follow from the job alone: not from the device, the limits or the rank count.
 ///
@@ -98,7 +101,7 @@ struct Fill {
   Merge merge;
   /// Units that are known to make a short launch. A result in memory starts with so large a piece.
   int64_t quick_piece = 0;
-  /// Every rank produces every piece, so `produce` may be collective. Rank 0's rows count.
+  /// Every rank produces every piece, so `produce` may be collective, and writes a share of it.
   bool is_joint = false;
   /// Its rows are what a search has found, so a part of the job has only its own.
   bool follows_search = false;
@@ -151,20 +154,22 @@ struct Iteration {
   std::function<void(const Bytes& saved)> start;
   /// Called on every rank. Rank 0's outcome holds for all.
   std::function<Outcome()> step;
-  /// Called on rank 0; with `is_divided` on every rank, and rank 0's bytes count.
+  /// Called on rank 0.
   std::function<Bytes()> save;
   /// For progress: "iteration 12, residual 3.1e-04".
   std::function<std::string()> status;
   /// Optional, for an estimate after a few steps: the time of the rest, and of like loops that
   /// follow.
   std::function<double()> seconds_left;
-  /// Each rank has only a shard of the state, so save() is collective.
-  bool is_divided = false;
   /// Optional, with seconds_left: for an estimate whose sums lack terms, and so cannot converge.
   /// After start(), it repeats each kind of step as often as this loop, and like loops that follow,
   /// should need it. Returns the seconds of what it leaves out, or nothing if it has no such
   /// forecast.
   std::function<std::optional<double>(const Repeat&)> rehearse;
+  /// For a state that grows with the data, and called on every rank: the first takes the place of
+  /// save(), and the second that of start() where something was saved.
+  std::function<void(StateWriter&)> save_share;
+  std::function<void(StateReader&)> resume;
 };
 
 }  // namespace sunder

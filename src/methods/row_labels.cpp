@@ -19,11 +19,11 @@ void put_row_labels(const ResultGroup& result, const Array& array, const std::st
 void put_kept_rows(const ResultGroup& result, const arrays::Selection& kept,
                    const std::string& prefix) {
   if (kept.empty()) return;
-  result.put_rows(prefix + "kept_rows", DType::i64, {kept.size()},
-                  [kept](Interval rows, void* out) {
-                    for (int64_t i = 0; i < rows.size(); ++i)
-                      static_cast<int64_t*>(out)[i] = kept[rows.begin + i];
-                  });
+  result.replicated().put_rows(prefix + "kept_rows", DType::i64, {kept.size()},
+                               [kept](Interval rows, void* out) {
+                                 for (int64_t i = 0; i < rows.size(); ++i)
+                                   static_cast<int64_t*>(out)[i] = kept[rows.begin + i];
+                               });
 }
 
 }  // namespace sunder

@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "device/buffer.hpp"
+#include "engine/divided_state.hpp"
 #include "kernels/dense/cholesky.hpp"
 #include "kernels/dense/elementwise.hpp"
 #include "kernels/eigen/eigen.hpp"
+#include "methods/shards.hpp"
 
 namespace sunder {
 namespace {
@@ -69,13 +71,18 @@ class Lanczos {
   }
 
   /// The best vectors and the next directions: enough to go on without losing a step.
-  Bytes save() {
-    std::vector<double> vectors = best_.download();
-    const std::vector<double> next = download(device_, basis_.data() + used_ * n_, pending_ * n_);
-    vectors.insert(vectors.end(), next.begin(), next.end());
-    ByteWriter out;
-    out.put(found_.iterations).put(found_.residual).put_vector(found_.values);
-    return out.put_vector(vectors).take();
+  void save(StateWriter& writer) {
+    const Interval own = own_shard(runner_, n_);
+    std::vector<double> vectors((block_ + pending_) * own.size());
+    for (int64_t i = 0; i < block_ + pending_; ++i) {
+      const double* row =
+          i < block_ ? best_.data() + i * n_ : basis_.data() + (used_ + i - block_) * n_;
+      device_.copy(vectors.data() + i * own.size(), row + own.begin, 8 * own.size());
+    }
+    device_.synchronize("copying a solver's vectors");
+    writer.put_fields(
+        ByteWriter().put(found_.iterations).put(found_.residual).put_vector(found_.values).take());
+    writer.put_columns(vectors.data(), block_ + pending_, n_, own);
   }
 
   const TopEigenpairs& progress() const { return found_; }
@@ -250,12 +257,15 @@ TopEigenpairs top_eigenpairs(Runner& runner, Dense& dense, const EigenProblem& p
   Lanczos solver(runner, dense, problem);
   const TopEigenpairs& progress = solver.progress();
   const bool converged =
-      runner.iterate({problem.name, [&](const Bytes& saved) { solver.start(saved); },
-                      [&] { return solver.step(); }, [&] { return solver.save(); },
-                      [&] {
-                        return fmt::format("iteration {}, residual {:.2g}", progress.iterations,
-                                           progress.residual);
-                      }});
+      runner.iterate({.name = problem.name,
+                      .start = [&](const Bytes& saved) { solver.start(saved); },
+                      .step = [&] { return solver.step(); },
+                      .status =
+                          [&] {
+                            return fmt::format("iteration {}, residual {:.2g}", progress.iterations,
+                                               progress.residual);
+                          },
+                      .save_share = [&](StateWriter& writer) { solver.save(writer); }});
   if (converged) return solver.result();
   throw RunError(
       "the components have not converged: after {} iterations the residual is {:.3g}, and "

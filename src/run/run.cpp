@@ -9,6 +9,7 @@
 #include "engine/result/memory_result.hpp"
 #include "engine/result/open_result.hpp"
 #include "engine/store/checksums.hpp"
+#include "engine/store/state_files.hpp"
 #include "methods/require_memory.hpp"
 #include "run/content_record.hpp"
 #include "run/fingerprint.hpp"
@@ -54,7 +55,7 @@ class Run {
 
   Outcome execute() {
     plan();
-    EarlierWork earlier = ranks_.is_root() ? find_earlier_work() : EarlierWork{};
+    EarlierWork earlier = find_whole_work();
     outcome_.is_complete = !ranks_.broadcast(earlier.is_complete ? "y" : "").empty();
     if (outcome_.is_complete) {
       if (ranks_.is_root()) adopt_existing_result();
@@ -65,6 +66,7 @@ class Run {
       outcome_.is_complete = compute();
       session_.warnings.enforce_strictness();
       describe_run();
+      if (outcome_.is_complete) store_->write_replicated(results_);
       if (outcome_.is_complete && ranks_.is_root()) publish();
     }
     if (!ranks_.is_root()) return {outcome_.is_complete};
@@ -98,8 +100,21 @@ class Run {
     }
     if (!output_) return {};
     EarlierWork earlier = output_->examine(*plan_);
-    if (earlier.checkpoint) context_.note("resuming from " + output_->workspace().folder());
     if (!earlier.checkpoint && !earlier.is_complete) output_->workspace().discard_work();
+    return earlier;
+  }
+
+  /// Collective, since the ranks divide the checking of state files. Only rank 0 gets the work.
+  EarlierWork find_whole_work() {
+    const auto find = [&] { return ranks_.is_root() ? find_earlier_work() : EarlierWork{}; };
+    EarlierWork earlier = find();
+    if (!output_) return earlier;
+    Workspace& workspace = output_->workspace();
+    while (!state_files_are_whole(workspace.states(), earlier.checkpoint, ranks_)) {
+      workspace.reject_loaded();
+      earlier = find();
+    }
+    if (earlier.checkpoint) context_.note("resuming from " + workspace.folder());
     return earlier;
   }
 

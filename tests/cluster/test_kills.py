@@ -86,6 +86,25 @@ JOBS = {
         },
     ),
 }
+# The ranks write shares of their saved states and of their results.
+DIVIDED = {
+    "many_targets": (
+        1e-7,
+        {
+            "job": "lssvm",
+            "task": "regression",
+            "x": normal(500, 300),
+            "labels": normal(500, 80, 2),
+            "solver": "cg",
+            "preconditioner_rank": 20,
+            "tolerance": 1e-10,
+        },
+    ),
+    "covariance": (
+        1e-9,
+        {"job": "pca", "x": normal(2000, 400), "n_components": 2, "covariance": True},
+    ),
+}
 KILLS = ["one rank", "all ranks", "during a checkpoint", "during the final rename"]
 ROUNDS = int(os.environ.get("SUNDER_KILL_ROUNDS", len(JOBS)))
 OFTEN = ("--checkpoint-every", "0.005s", "--threads", "1")
@@ -102,7 +121,7 @@ def undisturbed(name):
     with tempfile.TemporaryDirectory() as folder:
         sunder = Sunder(Path(folder), "cpu")
         make_inputs(sunder, name)
-        return sunder.run(JOBS[name][1])
+        return sunder.run((JOBS | DIVIDED)[name][1])
 
 
 def run_and_kill(sunder, job, ranks, kill, chance):
@@ -137,7 +156,7 @@ def undisturbed_seconds(job):
 def test_a_killed_run_resumes(sunder, seed):
     name = list(JOBS)[seed % len(JOBS)]
     kill = KILLS[(seed % len(JOBS) + seed // len(JOBS)) % len(KILLS)]
-    tolerance, job = JOBS[name]
+    job = JOBS[name][1]
     chance = random.Random(seed)
     ranks_before, ranks_after = chance.sample([1, 2, 3], 2)
     make_inputs(sunder, name)
@@ -149,7 +168,12 @@ def test_a_killed_run_resumes(sunder, seed):
     else:
         pytest.fail(f"{name} always ended before it could be killed {kill}")
 
-    result = sunder.resume(job, ranks=ranks_after)
+    assert_resumes(sunder, name, ranks_after)
+
+
+def assert_resumes(sunder, name, ranks):
+    tolerance, job = (JOBS | DIVIDED)[name]
+    result = sunder.resume(job, ranks=ranks)
     assert result.keys() == undisturbed(name).keys() and not sunder.partial.exists()
     for dataset, expected in undisturbed(name).items():
         if dataset == "residuals":  # a solver's path depends on the order of its sums
@@ -158,3 +182,21 @@ def test_a_killed_run_resumes(sunder, seed):
             assert_allclose(result[dataset], expected, rtol=tolerance, atol=tolerance)
         else:
             assert_array_equal(result[dataset], expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "rank", "ranks_after"),
+    [
+        ("many_targets", "pwrite .state 3 kill-after", 1, 3),
+        ("many_targets", "rename checkpoint.next 3 kill-before", 0, 1),
+        ("many_targets", "pwrite result.draft 1 kill-before", 1, 1),
+        ("covariance", "fdatasync .state 1 kill-before", 1, 3),
+        ("covariance", "rename result.draft 1 kill-before", 0, 3),
+    ],
+)
+def test_a_kill_between_the_ranks_shares(sunder, name, call, rank, ranks_after):
+    always = ("--checkpoint-every", "0.000001s")
+    with Background(sunder, DIVIDED[name][1], *always, ranks=2, env=fault(call, rank)) as run:
+        assert run.finish() != 0 and not sunder.output.exists()
+    assert list(sunder.partial.glob("states/*.state"))
+    assert_resumes(sunder, name, ranks_after)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <utility>
 
 #include "base/file.hpp"
 #include "base/quantity.hpp"
@@ -48,8 +49,9 @@ Interval create_unfilled(hid_t file, const LargeDataset& dataset) {
 
 }  // namespace
 
-Draft::Draft(std::string path, DraftLayout& layout) : path_(std::move(path)), layout_(layout) {
-  if (layout_.length == 0) {
+Draft::Draft(std::string path, DraftLayout& layout)
+    : path_(std::move(path)), layout_(layout), exists_(layout.length > 0) {
+  if (!exists_) {
     // Unlinked rather than emptied: a rank of a killed run may still be writing to it.
     std::filesystem::remove(path_);
     return;
@@ -71,8 +73,21 @@ int64_t Draft::reserve(const LargeDataset& dataset) {
         "remove the folder of {} to start again",
         dataset.path, path_);
   }
+  const Interval extent = create(dataset);
+  layout_.extents[dataset.path] = extent;
+  remember_metadata();
+  return extent.begin;
+}
+
+std::vector<int64_t> Draft::append(const std::vector<LargeDataset>& datasets) {
+  std::vector<int64_t> offsets(datasets.size());
+  for (size_t i = 0; i < datasets.size(); ++i) offsets[i] = create(datasets[i]).begin;
+  return offsets;
+}
+
+Interval Draft::create(const LargeDataset& dataset) {
   require_disk_space(std::filesystem::path(path_).parent_path(), dataset.bytes());
-  hdf5::Id file = open_to_write(path_, layout_.length > 0);
+  hdf5::Id file = open_to_write(path_, std::exchange(exists_, true));
   const Interval extent = create_unfilled(file, dataset);
   file.close("write " + path_);
 
@@ -82,9 +97,7 @@ int64_t Draft::reserve(const LargeDataset& dataset) {
       errno != EOPNOTSUPP && errno != ENOSYS) {
     raw.fail(fmt::format("reserve {} for {} in", format_size(extent.size()), dataset.path));
   }
-  layout_.extents[dataset.path] = extent;
-  remember_metadata();
-  return extent.begin;
+  return extent;
 }
 
 void Draft::remember_metadata() {
@@ -99,7 +112,7 @@ void Draft::remember_metadata() {
 }
 
 void Draft::complete(const SmallResults& results) {
-  hdf5::Id file = open_to_write(path_, layout_.length > 0);
+  hdf5::Id file = open_to_write(path_, exists_);
   write_small_results(file, results);
   file.close("write " + path_);
   File(path_, File::Mode::update).sync();

@@ -27,14 +27,18 @@ class Draft {
   /// The dataset's offset in the file. It is created, with its disk space, on the first call.
   int64_t reserve(const LargeDataset& dataset);
   bool has(const std::string& path) const { return layout_.extents.contains(path); }
+  /// Like reserve(), after the last Fill. The layout leaves these out, so the next run has none.
+  std::vector<int64_t> append(const std::vector<LargeDataset>& datasets);
   /// Adds the rest, and syncs.
   void complete(const SmallResults& results);
 
  private:
+  Interval create(const LargeDataset& dataset);
   void remember_metadata();
 
   std::string path_;
   DraftLayout& layout_;
+  bool exists_;
 };
 
 /// Throws a RunError if the file system of `folder` has no room for `bytes` more.

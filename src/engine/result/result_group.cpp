@@ -17,7 +17,8 @@ std::vector<Interval> blocks_of(const Shape& shape, int64_t elements_at_once) {
 void ResultGroup::put_rows(const std::string& name, DType type, Shape shape, NumberRows read,
                            bool is_complex) const {
   results_->numbers.insert_or_assign(
-      path(name), SmallResults::Numbers{type, std::move(shape), std::move(read), is_complex});
+      path(name),
+      SmallResults::Numbers{type, std::move(shape), std::move(read), is_complex, is_replicated_});
 }
 
 void ResultGroup::put_text_rows(const std::string& name, Shape shape, TextRows read) const {

@@ -25,13 +25,15 @@ inline constexpr int64_t texts_at_once = 1 << 14;
 /// A dataset's rows in blocks of about this many elements; none if it has no elements.
 std::vector<Interval> blocks_of(const Shape& shape, int64_t elements_at_once);
 
-/// The parts of a result that are stored when the job ends. Rank 0's copy is the one written.
+/// The parts of a result that are stored when the job ends. Rank 0's copy is the one written,
+/// except of what is replicated.
 struct SmallResults {
   struct Numbers {
     DType type;
     Shape shape;
     NumberRows read;
     bool is_complex = false;
+    bool is_replicated = false;
   };
   struct Strings {
     Shape shape;
@@ -55,7 +57,18 @@ class ResultGroup {
 
   std::string path(const std::string& name) const { return prefix_ + "/" + name; }
   /// A group below this one, or a dataset whose attributes are to be set.
-  ResultGroup child(const std::string& name) const { return ResultGroup(*results_, path(name)); }
+  ResultGroup child(const std::string& name) const {
+    ResultGroup below = *this;
+    below.prefix_ = path(name);
+    return below;
+  }
+  /// The same group, for numbers that every rank puts alike and can read from any row on. Each rank
+  /// then writes a share of those that are large.
+  ResultGroup replicated() const {
+    ResultGroup same = *this;
+    same.is_replicated_ = true;
+    return same;
+  }
 
   /// All that has been put so far, in any group.
   const SmallResults& contents() const { return *results_; }
@@ -90,6 +103,7 @@ class ResultGroup {
  private:
   SmallResults* results_;
   std::string prefix_;
+  bool is_replicated_ = false;
 };
 
 }  // namespace sunder

@@ -7,6 +7,7 @@
 #include "comm/communicator.hpp"
 #include "engine/store/background_writer.hpp"
 #include "engine/store/lustre.hpp"
+#include "engine/store/replicated.hpp"
 #include "engine/store/result_store.hpp"
 #include "engine/store/workspace.hpp"
 
@@ -29,8 +30,7 @@ class Hdf5Store final : public ResultStore {
       }
       offsets.push_back(draft().reserve(datasets[i]));
     }
-    const Bytes shared = ranks_.broadcast(ByteWriter().put_vector(offsets).take());
-    offsets = ByteReader(shared).get_vector<int64_t>();
+    offsets = of_first_rank(offsets);
     for (size_t i = 0; i < datasets.size(); ++i) offsets_[datasets[i].path] = offsets[i];
   }
 
@@ -52,9 +52,25 @@ class Hdf5Store final : public ResultStore {
         .read_at(offsets_.at(dataset.path) + rows.begin * row, out, rows.size() * row);
   }
 
+  std::string states_folder() const override { return workspace_.states(); }
+
   void save(Checkpoint& checkpoint) override {
     checkpoint.layout = layout_;
     workspace_.save(checkpoint);
+  }
+
+  void write_replicated(SmallResults& results) override {
+    const std::vector<LargeDataset> datasets = large_replicated(results, ranks_);
+    if (datasets.empty()) return;
+    const std::vector<int64_t> offsets =
+        of_first_rank(ranks_.is_root() ? draft().append(datasets) : std::vector<int64_t>());
+    RowWriter file(workspace_.draft());
+    for (size_t i = 0; i < datasets.size(); ++i) {
+      const auto taken = results.numbers.extract(datasets[i].path);
+      write_share(file, offsets[i], datasets[i], taken.mapped().read, ranks_);
+    }
+    file.sync();
+    ranks_.barrier();
   }
 
   StoredGroup complete(const SmallResults& results) override {
@@ -63,6 +79,11 @@ class Hdf5Store final : public ResultStore {
   }
 
  private:
+  std::vector<int64_t> of_first_rank(const std::vector<int64_t>& offsets) {
+    const Bytes shared = ranks_.broadcast(ByteWriter().put_vector(offsets).take());
+    return ByteReader(shared).get_vector<int64_t>();
+  }
+
   Draft& draft() {
     if (draft_) return *draft_;
     draft_.emplace(workspace_.draft(), layout_);

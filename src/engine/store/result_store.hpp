@@ -55,8 +55,12 @@ class ResultStore {
 
   /// Whether a later run can take up what is saved. If not, nobody need encode it.
   virtual bool keeps_work() const { return true; }
+  /// Where the ranks may put the files of large states; empty if nowhere.
+  virtual std::string states_folder() const { return ""; }
   /// On rank 0. Sets the checkpoint's layout.
   virtual void save(Checkpoint& checkpoint) = 0;
+  /// Collective, before complete(): may store replicated datasets, and take them out of `results`.
+  virtual void write_replicated(SmallResults& /*results*/) {}
   /// On rank 0: adds the rest, and opens the whole for reading.
   virtual StoredGroup complete(const SmallResults& results) = 0;
 };

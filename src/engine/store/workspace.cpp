@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <utility>
 
 #include "device/host.hpp"
 
@@ -35,6 +36,12 @@ bool still_has_its_name(const File& file) {
   struct stat named {};
   return fstat(file.descriptor(), &opened) == 0 && stat(file.path().c_str(), &named) == 0 &&
          opened.st_ino == named.st_ino;
+}
+
+std::set<std::string> states_of(const Checkpoint& checkpoint) {
+  std::set<std::string> names;
+  for (const auto& entry : checkpoint.phases) names.insert(entry.second.file.name);
+  return names;
 }
 
 }  // namespace
@@ -113,6 +120,7 @@ bool Workspace::has_checkpoint() const {
 }
 
 std::optional<Checkpoint> Workspace::load_one(const std::string& path) const {
+  if (rejected_.contains(path)) return std::nullopt;
   Bytes bytes;
   try {
     bytes = read_file(path);
@@ -129,9 +137,9 @@ std::optional<Checkpoint> Workspace::load_one(const std::string& path) const {
 
 std::optional<Checkpoint> Workspace::load() const {
   if (!has_checkpoint()) return std::nullopt;
-  if (std::optional<Checkpoint> checkpoint = load_one(newest())) return checkpoint;
-  newest_is_damaged_ = fs::exists(newest());
-  std::optional<Checkpoint> checkpoint = load_one(previous());
+  std::optional<Checkpoint> checkpoint = load_one(loaded_ = newest());
+  newest_is_damaged_ = !checkpoint && fs::exists(newest());
+  if (!checkpoint) checkpoint = load_one(loaded_ = previous());
   if (!checkpoint) {
     throw UserError(
         "the saved work in {} is damaged or incomplete; --force discards it and starts "
@@ -139,6 +147,7 @@ std::optional<Checkpoint> Workspace::load() const {
         folder());
   }
   if (newest_is_damaged_) context_.warn(newest() + " is damaged; using the checkpoint before it");
+  states_in_use_ = states_of(*checkpoint);
   return checkpoint;
 }
 
@@ -152,11 +161,19 @@ void Workspace::save(const Checkpoint& checkpoint) {
   if (!newest_is_damaged_ && fs::exists(newest())) fs::rename(newest(), previous());
   rename_durably(next, newest());
   newest_is_damaged_ = false;
+
+  const std::set<std::string> of_previous = std::exchange(states_in_use_, states_of(checkpoint));
+  std::error_code ignored;
+  for (const fs::directory_entry& state : fs::directory_iterator(states(), ignored)) {
+    const std::string name = state.path().filename();
+    if (!states_in_use_.contains(name) && !of_previous.contains(name)) fs::remove(state, ignored);
+  }
 }
 
 void Workspace::discard_work() const {
   for (const std::string& path : {previous(), newest(), draft()}) fs::remove(path);
   fs::remove_all(checksums());
+  fs::remove_all(states());
   for (const Note old : {Note::history, Note::contents}) set_note(old, "");
 }
 
@@ -177,8 +194,7 @@ void Workspace::remove_if_unused() {
   std::error_code ignored;
   fs::remove_all(scratch(), ignored);
   if (has_checkpoint()) return;
-  fs::remove_all(checksums(), ignored);
-  fs::remove_all(parsed(), ignored);
+  for (const std::string& part : {checksums(), states(), parsed()}) fs::remove_all(part, ignored);
   if (!fs::exists(path_of(Note::failure), ignored)) set_note(Note::queued, "");
   // Only what sunder puts there: the folder stays if someone has added a file of their own.
   for (const char* name :

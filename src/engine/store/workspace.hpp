@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "base/context.hpp"
 #include "base/file.hpp"
@@ -8,7 +9,8 @@
 
 namespace sunder {
 
-/// OUTPUT.partial/: the lock, the checkpoints and the draft of the result. Only rank 0 changes it.
+/// OUTPUT.partial/: the lock, the checkpoints and the draft of the result. Other ranks than 0 only
+/// write into its files.
 class Workspace {
  public:
   Workspace(std::string output, Context context)
@@ -18,6 +20,7 @@ class Workspace {
   std::string folder() const { return output_ + ".partial"; }
   std::string draft() const { return folder() + "/result.draft"; }
   std::string checksums() const { return folder() + "/checksums"; }
+  std::string states() const { return folder() + "/states"; }
   std::string scratch() const { return folder() + "/scratch"; }
   std::string parsed() const { return folder() + "/parsed"; }
 
@@ -46,6 +49,8 @@ class Workspace {
   /// The newest checkpoint that is whole and whose draft is there. Nothing if none was ever saved;
   /// a UserError if none can be used.
   std::optional<Checkpoint> load() const;
+  /// Makes load() pass over the checkpoint that it last gave, whose state files are damaged.
+  void reject_loaded() { rejected_.insert(loaded_); }
   /// The one before is kept, to fall back on.
   void save(const Checkpoint& checkpoint);
   void discard_work() const;
@@ -67,6 +72,9 @@ class Workspace {
   Context context_;
   std::optional<File> lock_;
   mutable bool newest_is_damaged_ = false;
+  mutable std::string loaded_;
+  std::set<std::string> rejected_;
+  mutable std::set<std::string> states_in_use_;  ///< by the checkpoint last loaded or saved
 };
 
 }  // namespace sunder

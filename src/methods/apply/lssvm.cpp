@@ -27,9 +27,9 @@ class Prediction final : public Method {
 
   void run(Runner& runner, const ResultGroup& result) override {
     put_row_labels(result, *x_);
-    const std::optional<double> score =
-        put_predictions(result, model_.classes, *model_.decide(runner, result, x_, type_), type_,
-                        truth_, runner.device().context());
+    const std::optional<double> score = put_predictions(result.replicated(), model_.classes,
+                                                        *model_.decide(runner, result, x_, type_),
+                                                        type_, truth_, runner.device().context());
     if (score) result.set(score_name(model_.classes), *score);
   }
 

@@ -69,7 +69,7 @@ class Front final : public Part {
                              return query().tuples_at(
                                  {positions_.begin() + rows.begin, positions_.begin() + rows.end});
                            }};
-    const ResultGroup group = result.child("front");
+    const ResultGroup group = result.child("front").replicated();
     put_tuples(group, problem_, front);
     put_names(group, problem_, front);
     put_positions(group, problem_, front);

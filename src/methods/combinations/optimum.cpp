@@ -66,10 +66,10 @@ class Optimum final : public Part {
                             return items;
                           }};
     if (has_score_) {
-      put_best(runner.device(), result, problem_, best);
-      put_positions(result.child("best"), problem_, best);
+      put_best(runner.device(), result.replicated(), problem_, best);
+      put_positions(result.replicated().child("best"), problem_, best);
     } else {
-      put_tuples(result, problem_, best);
+      put_tuples(result.replicated(), problem_, best);
     }
     return {};
   }

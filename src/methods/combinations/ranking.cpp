@@ -31,7 +31,7 @@ class Ranking final : public Part {
   Counts run(Runner& runner, const ResultGroup& result) override {
     found_ = search::PartialResult::decode(
         Enumeration(problem_, runner).run(result.path("search"), keep_, 0));
-    if (keep_ > 0) put_candidates(runner.device(), result);
+    if (keep_ > 0) put_candidates(runner.device(), result.replicated());
     if (query().bins() > 0) put_histogram(result, found_.histogram);
     return {query().window.count(), found_.matched, found_.undefined};
   }

@@ -114,9 +114,10 @@ int64_t store_sparse(Runner& runner, const ThresholdedKernel& entries, const Res
     *starts = sparse.count(matrix);
     sparse.fill(matrix, *starts);
   });
-  matrix.put_rows("indptr", DType::i64, {std::ssize(*starts)}, [starts](Interval rows, void* out) {
-    std::copy_n(starts->begin() + rows.begin, rows.size(), static_cast<int64_t*>(out));
-  });
+  matrix.replicated().put_rows(
+      "indptr", DType::i64, {std::ssize(*starts)}, [starts](Interval rows, void* out) {
+        std::copy_n(starts->begin() + rows.begin, rows.size(), static_cast<int64_t*>(out));
+      });
   matrix.set("shape", Shape{entries.points.x->rows(), entries.points.y->rows()});
   return starts->back();
 }

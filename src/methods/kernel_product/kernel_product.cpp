@@ -117,12 +117,14 @@ class Product final : public Method {
         refuse_non_finite(kernel, (*sums)[at], fmt::format("row {} of the product", at % x.rows),
                           type_);
       }
-      result.put_rows("product", type_, shape_, [sums, by_vector](Interval rows, void* out) {
-        auto* next = static_cast<Out*>(out);
-        for (int64_t i = rows.begin; i < rows.end; ++i) {
-          for (int64_t c = 0; c < by_vector.rows; ++c) *next++ = static_cast<Out>(by_vector(c, i));
-        }
-      });
+      result.replicated().put_rows("product", type_, shape_,
+                                   [sums, by_vector](Interval rows, void* out) {
+                                     auto* next = static_cast<Out*>(out);
+                                     for (int64_t i = rows.begin; i < rows.end; ++i) {
+                                       for (int64_t c = 0; c < by_vector.rows; ++c)
+                                         *next++ = static_cast<Out>(by_vector(c, i));
+                                     }
+                                   });
     });
   }
 

@@ -114,32 +114,29 @@ double ConjugateGradients::measure() {
 
 void ConjugateGradients::forget_directions() { std::ranges::fill(curvatures_, 0); }
 
-void ConjugateGradients::save(ByteWriter& writer) const {
-  writer.put(moved_).put_vector(curvatures_);
-  for (const Buffer<double>* buffer : {&alpha_, &residuals_, &directions_, &images_}) {
-    const std::vector<double> whole = system_.gather(buffer->data(), count_);
-    if (system_.runner.owns_block(0)) writer.put_vector(whole);
-  }
+void ConjugateGradients::put(StateWriter& writer, const Buffer<double>& buffer) const {
+  writer.put_columns(buffer.download().data(), count_, system_.size(), system_.own);
 }
 
-void ConjugateGradients::restore(ByteReader& reader) {
+void ConjugateGradients::save(StateWriter& writer) const {
+  writer.put_fields(ByteWriter().put(moved_).put_vector(curvatures_).take());
+  for (const Buffer<double>* buffer : {&alpha_, &residuals_, &directions_, &images_})
+    put(writer, *buffer);
+}
+
+void ConjugateGradients::restore(StateReader& reader) {
   moved_ = reader.get<bool>();
-  curvatures_ = reader.get_vector<double>();
-  for (const Buffer<double>* buffer : {&alpha_, &residuals_, &directions_, &images_}) {
-    fill(*buffer, reader.get_vector<double>());
-  }
+  curvatures_ = reader.get_vector();
+  for (const Buffer<double>* buffer : {&alpha_, &residuals_, &directions_, &images_})
+    upload(system_.device, buffer->data(), reader.get_columns(count_, system_.size(), system_.own));
 }
 
 void ConjugateGradients::start_from(const std::vector<double>& alpha) {
-  fill(alpha_, alpha);
+  if (std::ssize(alpha) != count_ * system_.size())
+    throw RunError("a saved solver has the wrong size");
+  system_.scatter(alpha, alpha_.data());
   moved_ = true;
   forget_directions();
-}
-
-void ConjugateGradients::fill(const Buffer<double>& buffer, const std::vector<double>& saved) {
-  if (std::ssize(saved) != count_ * system_.size())
-    throw RunError("a saved solver has the wrong size");
-  system_.scatter(saved, buffer.data());
 }
 
 }  // namespace sunder

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/divided_state.hpp"
 #include "methods/lssvm/system.hpp"
 
 namespace sunder {
@@ -29,16 +30,17 @@ class ConjugateGradients {
   const std::vector<double>& bias() const { return bias_; }
   std::vector<double> residuals() const { return system_.gather(residuals_.data(), count_); }
 
-  /// Whole vectors, so that any number of ranks can go on. Only rank 0 writes them.
-  void save(ByteWriter& writer) const;
-  void restore(ByteReader& reader);
+  /// Each rank writes and reads its own columns, and any number of ranks can go on.
+  void save(StateWriter& writer) const;
+  void restore(StateReader& reader);
+  void save_alpha(StateWriter& writer) const { put(writer, alpha_); }
   /// Starts afresh from an earlier alpha(), in place of restore().
   void start_from(const std::vector<double>& alpha);
 
  private:
   MatrixView<double> rows_of(const Buffer<double>& buffer) const;
   void upload_targets();
-  void fill(const Buffer<double>& buffer, const std::vector<double>& saved);
+  void put(StateWriter& writer, const Buffer<double>& buffer) const;
   /// The largest of the residuals' relative lengths; NaN wins.
   double worst_of(const std::vector<double>& squared_lengths) const;
 

@@ -112,7 +112,7 @@ class Lssvm final : public Method {
                             ? model.decide(runner, result.child("train"), rows.x, options_.type)
                             : matrix_columns({solution_.fitted.data(), columns_, n_});
     if (!trainer_.has_centres())
-      put_array(result, "train/decision", options_.type, {n_, columns_}, fitted);
+      put_array(result.replicated(), "train/decision", options_.type, {n_, columns_}, fitted);
     report(result, "train", *fitted, train_.labels, context);
     if (!test_) return;
     const ResultGroup group = result.child("test");
@@ -205,7 +205,7 @@ class Lssvm final : public Method {
       group.put(name, values);
       result.set(name, values[best % kernels.size()]);
     }
-    group.put("folds", deal_folds(classes(), *rows.labels, options_.folds));
+    group.replicated().put("folds", deal_folds(classes(), *rows.labels, options_.folds));
     result.set("cv_" + score_name(classes()), scores[best]);
     return candidates[best];
   }
@@ -214,12 +214,14 @@ class Lssvm final : public Method {
                  const Scaling& scaling, Hyperparameters with) const {
     const ArrayInfo& info = train_.x->info();
     put_kernel(result.child("kernel"), "type", with.kernel);
-    put_array(result, "alpha", DType::f64, {m_, columns_},
-              matrix_columns({solution_.alpha.data(), columns_, m_}));
+    // With centres each rank solves for alpha itself, and unlike devices round differently.
+    put_array(trainer_.has_centres() ? result : result.replicated(), "alpha", DType::f64,
+              {m_, columns_}, matrix_columns({solution_.alpha.data(), columns_, m_}));
     result.put("bias", solution_.bias);
     const DType type = exact_type({points.get()});
-    stays_sparse(*points) ? put_sparse_rows(result.child("support_vectors"), type, points)
-                          : put_array(result, "support_vectors", type, {m_, d_}, points);
+    stays_sparse(*points)
+        ? put_sparse_rows(result.replicated().child("support_vectors"), type, points)
+        : put_array(result.replicated(), "support_vectors", type, {m_, d_}, points);
     result.child("support_vectors").set("layout", to_text(info.layout));
     if (!scaling.mean.empty()) {
       result.put("mean", scaling.mean);
@@ -245,8 +247,8 @@ class Lssvm final : public Method {
 
   void report(const ResultGroup& result, const std::string& name, const Array& decisions,
               const std::shared_ptr<const Array>& truth, const Context& context) const {
-    const std::optional<double> score =
-        put_predictions(result.child(name), classes(), decisions, options_.type, truth, context);
+    const std::optional<double> score = put_predictions(result.child(name).replicated(), classes(),
+                                                        decisions, options_.type, truth, context);
     if (!score) return;
     result.child(name).set(score_name(classes()), *score);
     result.set(name + "_" + score_name(classes()), *score);

@@ -21,11 +21,11 @@ struct SolveProgress {
 };
 
 /// `iteration` is null once the solve is over. The fitted values are left out.
-Bytes write_solve(const SolveProgress& progress, const LssvmSolution& solution,
-                  const ConjugateGradients* iteration);
+void write_solve(StateWriter& writer, const SolveProgress& progress, const LssvmSolution& solution,
+                 const ConjugateGradients* iteration);
 
 /// Reads up to the recurrence, which is for ConjugateGradients::restore. An unfinished solve
 /// without one has its alpha in `solution`.
-void read_solve(ByteReader& reader, SolveProgress& progress, LssvmSolution& solution);
+void read_solve(StateReader& reader, SolveProgress& progress, LssvmSolution& solution);
 
 }  // namespace sunder

@@ -51,13 +51,13 @@ struct Solver {
     system.ridge = 1 / problem.c;
   }
 
-  /// Room on rank 0 to save all of the recurrence, if that takes little. Otherwise only alpha is
-  /// saved, and a resumed solve takes a few more iterations.
+  /// Room to save all of the recurrence, if that takes little. Otherwise only alpha is saved, and a
+  /// resumed solve takes a few more iterations. Shares of several ranks go straight to their file.
   static std::optional<Reservation> reserve_recurrence(KernelSystem& system, const Array& targets) {
     const Context& context = system.device.context();
-    const int64_t copies = system.runner.owns_block(0) ? copies_of_saved_state : 0;
+    const int64_t copies = system.runner.rank_count() == 1 ? copies_of_saved_state : 2;
     const int64_t bytes = 8 * copies * (ConjugateGradients::saved_per_target - 1) * targets.rows() *
-                          targets.columns();
+                          system.own.size();
     if (!system.on_all_ranks(bytes <= context.budget->available() / 4)) return std::nullopt;
     return Reservation(context.budget, bytes);
   }
@@ -75,9 +75,14 @@ class Solve {
   Solve(Runner& runner, const LssvmProblem& problem, const SolverOptions& options)
       : runner_(runner), problem_(problem), options_(options), progress_{.unit = problem.unit} {}
 
-  void start(const Bytes& saved) {
-    ByteReader reader(saved);
-    if (!saved.empty()) read_solve(reader, progress_, solution_);
+  void start() {
+    open_solver();
+    solution_.residual = solver_->iteration.measure();
+    solution_.solver = "none needed";
+  }
+
+  void resume(StateReader& reader) {
+    read_solve(reader, progress_, solution_);
     if (progress_.stage == Stage::scored) return;
     if (progress_.stage == Stage::solved) return take_up_solution();
     if (progress_.stage == Stage::gave_up) {
@@ -86,10 +91,9 @@ class Solve {
       solution_.outcome = Outcome::converged;
     }
     open_solver();
-    if (!saved.empty() && progress_.has_recurrence) return solver_->iteration.restore(reader);
-    if (!saved.empty()) solver_->iteration.start_from(std::exchange(solution_.alpha, {}));
+    if (progress_.has_recurrence) return solver_->iteration.restore(reader);
+    solver_->iteration.start_from(std::exchange(solution_.alpha, {}));
     solution_.residual = solver_->iteration.measure();
-    if (saved.empty()) solution_.solver = "none needed";
   }
 
   Iteration::Outcome step() {
@@ -119,12 +123,12 @@ class Solve {
     return check_true_residual();
   }
 
-  Bytes save() {
+  void save(StateWriter& writer) {
     progress_.options = options_;
     // A fold that failed stays in the checkpoint, so it keeps as little as it can.
     const bool is_left_behind = problem_.score && progress_.stage == Stage::gave_up;
     progress_.has_recurrence = solver_ && solver_->recurrence && !is_left_behind;
-    return write_solve(progress_, solution_, solver_ ? &solver_->iteration : nullptr);
+    write_solve(writer, progress_, solution_, solver_ ? &solver_->iteration : nullptr);
   }
 
   std::string status() const {
@@ -352,10 +356,14 @@ LssvmSolution solve_lssvm(Runner& runner, const std::string& name, const LssvmPr
                           const SolverOptions& options) {
   Solve solve(runner, problem, options);
   try {
-    runner.iterate({name, [&](const Bytes& saved) { solve.start(saved); },
-                    [&] { return solve.step(); }, [&] { return solve.save(); },
-                    [&] { return solve.status(); }, [&] { return solve.seconds_left(); }, true,
-                    [&](const auto& repeat) { return solve.rehearse(repeat); }});
+    runner.iterate({.name = name,
+                    .start = [&](const Bytes& /*nothing*/) { solve.start(); },
+                    .step = [&] { return solve.step(); },
+                    .status = [&] { return solve.status(); },
+                    .seconds_left = [&] { return solve.seconds_left(); },
+                    .rehearse = [&](const auto& repeat) { return solve.rehearse(repeat); },
+                    .save_share = [&](StateWriter& writer) { solve.save(writer); },
+                    .resume = [&](StateReader& reader) { solve.resume(reader); }});
   } catch (const FailedBefore&) {
     // The solution says how.
   }

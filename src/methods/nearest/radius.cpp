@@ -205,7 +205,7 @@ void store(Runner& runner, const NearestOptions& options, const PointPair& point
                 {result.path("distances"), dtype_of<Out>, {starts.back()}, first_entry}},
                produce,
                grain});
-  result.put("indptr", starts);
+  result.replicated().put("indptr", starts);
   result.set("neighbours", starts.back());
 }
 

@@ -121,8 +121,12 @@ class KernelPca final : public Method {
         runner.accumulate(matrix.product(result.path("row_sums"), {ones.data(), 1, n_}));
     // Products round at the size of K before it is centred, which for a wide kernel is far larger.
     problem.cancelled = std::abs(std::accumulate(row_sums.begin(), row_sums.end(), 0.0)) / n_ / 10;
-    store(result, top_eigenpairs(runner, *dense, problem), row_sums, problem);
-    result.put("points", {n_, x_->columns()}, points);
+    TopEigenpairs found = top_eigenpairs(runner, *dense, problem);
+    // Unlike devices round differently, and must still agree on each vector's sign.
+    if (!runner.owns_block(0)) std::ranges::fill(found.vectors, 0);
+    runner.sum(found.vectors);
+    store(result.replicated(), std::move(found), row_sums, problem);
+    result.replicated().put("points", {n_, x_->columns()}, points);
     describe_kernel_pca(result, kernel, options_.settings.standardize);
   }
 

@@ -114,7 +114,7 @@ class LinearPca final : public Method {
                            : solve_by_covariance(data, options_.settings,
                                                  options_.covariance ? &covariance : nullptr);
     const auto model = store(result, std::move(found), runner.device().context());
-    if (options_.covariance) result.put("covariance", {d_, d_}, covariance);
+    if (options_.covariance) result.replicated().put("covariance", {d_, d_}, covariance);
     if (!scores_by_tiles) return fill_sparse_scores(runner, result, *model);
     if (!options_.scores) return;
     fill_mapped(runner, model->to_scores(options_.whiten), data.source,
@@ -142,11 +142,11 @@ class LinearPca final : public Method {
       singular_values.push_back(std::sqrt(variance * static_cast<double>(n_ - 1)));
     }
     if (!model.components.empty()) {
-      result.put_rows("components", DType::f64, {model.count(), d_},
-                      [shared, d = d_](Interval rows, void* out) {
-                        std::copy_n(&shared->components[rows.begin * d], rows.size() * d,
-                                    static_cast<double*>(out));
-                      });
+      result.replicated().put_rows("components", DType::f64, {model.count(), d_},
+                                   [shared, d = d_](Interval rows, void* out) {
+                                     std::copy_n(&shared->components[rows.begin * d],
+                                                 rows.size() * d, static_cast<double*>(out));
+                                   });
     }
     result.put("explained_variance", model.variances);
     result.put("explained_variance_ratio", ratios);

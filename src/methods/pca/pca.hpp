@@ -21,7 +21,7 @@ struct PcaOptions {
   std::shared_ptr<const Array> labels;  ///< optional classes, which are only stored
 
   void put_labels(const ResultGroup& result) const {
-    if (labels) Classes::of(*labels).put(result, "labels", labels);
+    if (labels) Classes::of(*labels).put(result.replicated(), "labels", labels);
   }
 };
 

@@ -10,8 +10,8 @@ namespace sunder {
 
 void describe_input(const ResultGroup& result, const Array& x, const pca::Columns& columns,
                     const Context& context) {
-  result.put("mean", columns.mean);
-  result.put("scale", columns.scale);
+  result.replicated().put("mean", columns.mean);
+  result.replicated().put("scale", columns.scale);
   result.child("mean").set("column_layout", to_text(x.info().layout));
   if (!x.info().column_names.empty()) result.put("feature_names", x.info().column_names);
   put_row_labels(result, x);

@@ -12,6 +12,7 @@ Bytes example() {
   Checkpoint saved{{{"job", "pca"}}, {{"/K", {10, "rows", {}, false, "partial", "best"}}}};
   saved.phases["/K"].done.add({2, 5});
   saved.phases["/K"].remaining.emplace_back();
+  saved.phases["/K"].file = {"name", {{{{0, 8}}, "sum"}}};
   saved.layout.extents["/K"] = {4096, 8192};
   return encode(saved);
 }
