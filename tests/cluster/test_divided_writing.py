@@ -8,6 +8,7 @@ from dense_kernels import cloud, kernel_values, saved, solve_lssvm
 from numpy.testing import assert_allclose, assert_array_equal
 from processes import fault
 from sklearn.decomposition import KernelPCA
+from sklearn.neighbors import NearestNeighbors
 
 X, TARGETS = cloud(701, 200), cloud(701, 190, 1)
 KERNEL = kernel_values({}, X, X)
@@ -86,3 +87,16 @@ def test_the_best_tuples_are_written_in_shares(sunder):
     assert_array_equal(result["best/positions"], best)
     assert_array_equal(result["best/tuples"], pairs[best])
     assert_array_equal(result["best/scores"], values[pairs[best]].sum(1))
+
+
+def test_a_sharded_search_is_killed_between_the_ranks_rows(sunder):
+    x, y = cloud(700, 501), cloud(1999, 501, 1)
+    job = {"job": "nearest", "k": 3, **saved(sunder, x=x, y=y)}
+    options = ("--memory", "7MB", "--checkpoint-every", "0.000001s")
+    killed = fault("pwrite result.draft 5 kill-before", 1)
+    assert sunder.attempt(job, *options, ranks=3, code=None, env=killed).returncode != 0
+    result = sunder.resume(job, *options, ranks=2)
+    distances, indices = NearestNeighbors(n_neighbors=3).fit(y).kneighbors(x)
+    assert result.summary["work_resumed"] > 0 and min(result.summary["work_by_rank"]) > 0
+    assert_array_equal(result["indices"], indices)
+    assert_allclose(result["distances"], distances)
