@@ -211,6 +211,17 @@ def test_anndata_frames_keep_their_order_and_their_categories(sunder):
     assert_array_equal(coded, pd.get_dummies(obs, drop_first=True).astype(float))
 
 
+def test_an_anndata_frame_needs_the_order_of_its_columns(sunder):
+    obs = pd.DataFrame({"size": MATRIX[:, 0]}, index=CELLS)
+    anndata.AnnData(MATRIX, obs).write_h5ad(sunder.folder / "x.h5ad")
+    with h5py.File(sunder.folder / "x.h5ad", "r+") as file:
+        del file["obs"].attrs["column-order"]
+    message = sunder.refusal(copying("x.h5ad:/obs"))
+    assert "x.h5ad:/obs is a data frame without the attribute column-order" in message
+    assert_array_equal(read(sunder, "x.h5ad:/obs/size"), MATRIX[:, 0])
+    assert_array_equal(read(sunder, "x.h5ad"), MATRIX)
+
+
 ARFF = """% weather
 @RELATION 'a b'
 @attribute 'wind, m/s' NUMERIC

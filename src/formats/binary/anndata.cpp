@@ -16,6 +16,16 @@ std::string index_of(const Hdf5Tree& tree, const std::string& frame) {
   return tree.is_group(frame) ? text_attribute(tree.object(frame), "_index") : "";
 }
 
+std::vector<std::string> columns_of(const Hdf5Tree& tree, const std::string& frame) {
+  if (!has_attribute(tree.object(frame), "column-order")) {
+    throw UserError(
+        "{}:{} is a data frame without the attribute column-order, which lists its columns; save "
+        "the file again with anndata, or name one column, as in `dataset: {}/NAME`",
+        tree.path(), frame, frame);
+  }
+  return texts_attribute(tree.object(frame), "column-order");
+}
+
 /// Empty if the frame has none, as in files older than version 0.7.
 Names names_of(const Hdf5Tree& tree, const std::string& frame) {
   const std::string index = index_of(tree, frame);
@@ -128,8 +138,7 @@ bool is_anndata(const Hdf5Tree& tree) {
 std::optional<Contents> open_anndata(const Hdf5Tree& tree, const std::string& name) {
   if (name.empty()) return open_anndata(tree, "/X");
   if (!tree.has(name)) return std::nullopt;
-  if (!index_of(tree, name).empty())
-    return open_frame(tree, name, name, texts_attribute(tree.object(name), "column-order"));
+  if (!index_of(tree, name).empty()) return open_frame(tree, name, name, columns_of(tree, name));
   const size_t slash = name.rfind('/');
   const std::string parent = name.substr(0, slash);
   if (const std::string index = slash > 0 ? index_of(tree, parent) : ""; !index.empty()) {
