@@ -48,7 +48,7 @@ constexpr BinaryFormat pandas{
     "a table of pandas; save it as CSV, or name one of its blocks with `dataset:`"};
 constexpr BinaryFormat zarr{"zarr", nullptr, nullptr, true,
                             "a Zarr store; save it as .npy or HDF5"};
-constexpr BinaryFormat tenx{"10x", nullptr, open_tenx_folder};
+constexpr BinaryFormat tenx{"10x", nullptr, nullptr};
 
 constexpr BinaryFormat binary_formats[] = {
     {"npy", [](const File& file) { return has_at(file, 0, "\x93NUMPY"); },
@@ -58,7 +58,7 @@ constexpr BinaryFormat binary_formats[] = {
     {"hdf5", is_hdf5, open_hdf5, true},
     {"tsplib", is_tsplib, open_tsplib, false, "", true},
     {"npz", is_npz, open_npz, true},
-    {"mtx", is_matrix_market, open_matrix_market, false, "", true},
+    {"mtx", is_matrix_market, nullptr, false, "", true},
     {"arff", is_arff, open_arff, false, "", true},
     {"parquet", [](const File& file) { return has_at(file, 0, "PAR1\x15"); }, nullptr, false,
      "Parquet; save it as CSV, .npy or HDF5"},

@@ -38,7 +38,7 @@ class ForeignFormats {
 struct BinaryFormat {
   std::string_view name;  ///< as the key `format` has it
   bool (*recognizes)(const File& file);
-  /// `dataset` may be empty if the file has only one. Null for a format of ForeignFormats.
+  /// `dataset` may be empty if the file has only one. Null if foreign, or if ranks divide it.
   Contents (*open)(const std::string& path, const std::string& dataset, const Resources& resources);
   bool has_datasets = false;
   std::string_view refusal;  ///< without ForeignFormats: what it is, and what else to do

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+import scipy.io
 import scipy.sparse as sp
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from peaks import MB, assert_keeps_limit
 
 
@@ -17,3 +18,10 @@ def test_pca_streams_its_rows(sunder, rows, form):
         job = {"job": "pca", "x": "x.npz", "n_components": 2, "solver": solver}
         result = assert_keeps_limit(sunder, job, limit=12 * MB)
         assert_allclose(result["explained_variance"], expected, rtol=1e-9)
+
+
+def test_ranks_sort_matrix_market_through_files(sunder):
+    x = np.random.default_rng(0).integers(1, 9, (5000, 1000))
+    scipy.io.mmwrite(sunder.folder / "x.mtx", x)
+    job = {"job": "map", "data": {"x": {"file": "x.mtx", "rows": "::99"}}, "outputs": {"x": "x"}}
+    assert_array_equal(assert_keeps_limit(sunder, job, "--ranks", 2, limit=12 * MB)["x"], x[::99])

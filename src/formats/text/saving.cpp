@@ -25,6 +25,15 @@ void fields(Is<ParsedText> auto& parsed, auto& visit) {
   visit(parsed.store, parsed.blocks, parsed.facts, parsed.indices, parsed.failure);
 }
 
+void fields(Is<ParsedEntries> auto& parsed, auto& visit) {
+  auto& sorted = parsed.sorted;
+  visit(sorted.store, sorted.runs, sorted.starts_offset, parsed.count, parsed.is_real);
+}
+
+void fields(Is<StoredRows> auto& rows, auto& visit) {
+  visit(rows.columns, rows.type, rows.blocks, rows.stores);
+}
+
 void fields(Is<TextFile> auto& file, auto& visit) {
   auto& dialect = file.dialect;
   visit(file.path, file.size, dialect.libsvm, dialect.contents, dialect.encoding, dialect.syntax,
@@ -119,6 +128,18 @@ Bytes save_parsed(const ParsedText& parsed) { return save(parsed); }
 
 ParsedText load_parsed(const Bytes& bytes, const Context& context) {
   return load<ParsedText>(bytes, context);
+}
+
+Bytes save_entries(const ParsedEntries& parsed) { return save(parsed); }
+
+ParsedEntries load_entries(const Bytes& bytes, const Context& context) {
+  return load<ParsedEntries>(bytes, context);
+}
+
+Bytes save_rows(const StoredRows& rows) { return save(rows); }
+
+StoredRows load_rows(const Bytes& bytes, const Context& context) {
+  return load<StoredRows>(bytes, context);
 }
 
 Bytes save_text_files(const std::vector<TextFile>& files) { return save(files); }

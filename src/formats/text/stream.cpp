@@ -144,9 +144,9 @@ void TextStream::refuse_long_line() const {
                   line_, format_size(longest_line));
 }
 
-std::string_view TextStream::peek() {
+std::string_view TextStream::peek(size_t least_bytes) {
   while (!ended_ && pending_.size() <= longest_line &&
-         (pending_.size() < block_bytes / 2 || count_lines(pending_) < 8)) {
+         (pending_.size() < least_bytes || count_lines(pending_) < 8)) {
     read_more();
   }
   if (whole_lines(pending_).empty()) refuse_long_line();
@@ -198,11 +198,19 @@ std::string TextStream::describe() const {
 void for_each_line(const std::string& path,
                    const std::function<void(std::string_view, int64_t)>& visit) {
   TextStream stream(path, "", nullptr);
+  for_each_line(stream, [&](std::string_view line, int64_t number) {
+    visit(line, number);
+    return true;
+  });
+}
+
+void for_each_line(TextStream& stream,
+                   const std::function<bool(std::string_view, int64_t)>& visit) {
   for (TextBlock block; stream.next(block, {.comment = 0, .has_quotes = false});) {
     std::string_view rest = block.text;
     for (int64_t number = block.first_line; !rest.empty(); ++number) {
       const size_t end = rest.find('\n');
-      visit(trim(rest.substr(0, end)), number);
+      if (!visit(trim(rest.substr(0, end)), number)) return;
       rest.remove_prefix(end + 1);
     }
   }

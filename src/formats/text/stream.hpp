@@ -39,7 +39,7 @@ class TextStream {
              TextPart part = {});
 
   /// The next megabyte or so, and at least a few lines, without taking them.
-  std::string_view peek();
+  std::string_view peek(size_t least_bytes = text_read_bytes / 2);
   /// Drops what comes before `line`, which counts from 1.
   void skip_to(int64_t line);
   /// False at the end. A block does not end inside a quoted field.
@@ -79,6 +79,10 @@ class TextStream {
 /// Calls `visit` with each line, without blanks at its ends, and its number.
 void for_each_line(const std::string& path,
                    const std::function<void(std::string_view line, int64_t number)>& visit);
+
+/// The same for the rest of a stream, until `visit` returns false.
+void for_each_line(TextStream& stream,
+                   const std::function<bool(std::string_view line, int64_t number)>& visit);
 
 /// The first lines of a file, for telling its format. Empty if it is no text.
 std::string start_of_text(const std::string& path);

@@ -5,7 +5,6 @@
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/quantity.hpp"
-#include "formats/text/matrix_market.hpp"
 #include "formats/text/stream.hpp"
 
 namespace sunder::arrays {
@@ -58,8 +57,8 @@ std::vector<std::string> files_of_tenx_folder(const std::string& path) {
 
 bool is_tenx_folder(const std::string& path) { return !find_part(path, {"matrix.mtx"}).empty(); }
 
-Contents open_tenx_folder(const std::string& path, const std::string& /*dataset*/,
-                          const Resources& resources) {
+Contents open_tenx_folder(const std::string& path,
+                          const std::function<Source(const std::string&)>& read_transposed) {
   const std::vector<std::string> files = files_of_tenx_folder(path);
   if (files.size() < 3) {
     throw UserError(
@@ -67,7 +66,7 @@ Contents open_tenx_folder(const std::string& path, const std::string& /*dataset*
         "read the matrix alone, name that file",
         path);
   }
-  Source cells = read_matrix_market(files[0], true, resources);
+  Source cells = read_transposed(files[0]);
   cells.info.row_names = Names(read_names(files[1], 0, cells.rows(), "cell"));
   cells.info.column_names = read_names(files[2], 1, cells.columns(), "feature");
   cells.info.description = "10x Genomics, cells as rows";

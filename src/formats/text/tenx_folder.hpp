@@ -9,8 +9,8 @@ namespace sunder::arrays {
 std::vector<std::string> files_of_tenx_folder(const std::string& path);
 bool is_tenx_folder(const std::string& path);
 
-/// With a row for each cell.
-Contents open_tenx_folder(const std::string& path, const std::string& dataset,
-                          const Resources& resources);
+/// With a row for each cell. `read_transposed` reads the Matrix Market file at a path.
+Contents open_tenx_folder(const std::string& path,
+                          const std::function<Source(const std::string&)>& read_transposed);
 
 }  // namespace sunder::arrays

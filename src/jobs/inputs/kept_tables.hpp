@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "comm/communicator.hpp"
+#include "data/stored_rows.hpp"
 #include "formats/text/table.hpp"
 
 /// Large parsed text that a stopped run leaves in the context's `parsed_folder`, so that the next
@@ -15,8 +16,17 @@ namespace sunder::arrays {
 std::optional<Table> find_kept_table(const std::string& key, Communicator& ranks,
                                      const Resources& resources);
 
-/// Keeps those of the tables that have spilled, and removes all others.
-void keep_tables(const std::map<std::string, std::shared_ptr<const Table>>& by_key,
-                 const Context& context);
+/// Likewise.
+std::optional<StoredRows> find_kept_matrix(const std::string& key, Communicator& ranks,
+                                           const Resources& resources);
+
+/// All the text that a run has parsed, by key.
+struct ParsedFiles {
+  std::map<std::string, std::shared_ptr<const Table>> tables;
+  std::map<std::string, std::shared_ptr<const StoredRows>> matrices;
+};
+
+/// Keeps those that are large or have spilled, and removes all others.
+void keep_tables(const ParsedFiles& parsed, const Context& context);
 
 }  // namespace sunder::arrays

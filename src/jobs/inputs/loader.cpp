@@ -7,8 +7,9 @@
 #include "data/views.hpp"
 #include "formats/table_builder.hpp"
 #include "formats/text/edges.hpp"
+#include "formats/text/tenx_folder.hpp"
 #include "jobs/inputs/generated.hpp"
-#include "jobs/inputs/kept_tables.hpp"
+#include "jobs/inputs/matrix_division.hpp"
 #include "jobs/inputs/options.hpp"
 #include "jobs/inputs/paths.hpp"
 #include "jobs/inputs/shards.hpp"
@@ -160,10 +161,13 @@ Loaded Loader::load_files(const Node& options, const Node& file) {
   return loaded;
 }
 
-std::optional<Contents> Loader::open(const std::string& path, const std::string& dataset,
-                                     TableBuilder& table) const {
-  const BinaryFormat& format = *detect_format(path, dataset);
+std::optional<Contents> Loader::open(const BinaryFormat& format, const std::string& path,
+                                     const std::string& dataset, TableBuilder& table) {
   if (format.open != nullptr) return format.open(path, dataset, resources_);
+  if (format.name == "10x") {
+    return open_tenx_folder(
+        path, [&](const std::string& matrix) { return load_matrix_market(matrix, true); });
+  }
   const ForeignFormats* foreign = resources_.context->formats;
   if (foreign == nullptr) {
     throw UserError("{} is {}, or run the job through sunder's Python package, which reads it",
@@ -181,8 +185,13 @@ void Loader::load_binary(const std::vector<std::string>& paths, const Node& opti
   TableBuilder table(std::make_shared<SpillStore>(
       *resources_.context, std::min<int64_t>(32 << 20, resources_.memory / 16)));
   const std::string dataset = text_or(options, "dataset", "");
+  const bool transposes = flag(options, "transpose") == true;
   for (const std::string& path : paths) {
-    std::optional<Contents> opened = open(path, dataset, table);
+    const BinaryFormat& format = *detect_format(path, dataset);
+    // Its entries are sorted anyway, so they are transposed as they are parsed.
+    const bool is_mtx = format.name == "mtx";
+    std::optional<Contents> opened = is_mtx ? Contents{load_matrix_market(path, transposes)}
+                                            : open(format, path, dataset, table);
     if (!opened) continue;
     Contents& contents = *opened;
     loaded.files.insert(loaded.files.end(), contents.other_files.begin(),
@@ -203,9 +212,7 @@ void Loader::load_binary(const std::vector<std::string>& paths, const Node& opti
     }
     loaded.was_row = contents.was_row && paths.size() == 1;
     parts.push_back(std::move(contents.numbers));
-    if (flag(options, "transpose") == true) {
-      parts.back() = transposed(std::move(parts.back()), resources_);
-    }
+    if (transposes && !is_mtx) parts.back() = transposed(std::move(parts.back()), resources_);
     if (row_shape(parts.back()) != row_shape(parts[0])) {
       throw UserError("{} cannot be stacked under {}: its shape is {}, and that one's is {}", path,
                       paths[0], format_shape(parts.back().info.shape),
@@ -239,7 +246,8 @@ std::shared_ptr<const Table> Loader::load_text(const std::vector<std::string>& p
   const TextShards shards(paths, options, sheets, readers_of(stamps, ranks_));
   origin += shards.reading();
   const std::string key = ranks_.broadcast(origin + shards.spelling() + stamps[0]);
-  if (const auto known = tables_.find(key); known != tables_.end()) return known->second;
+  if (const auto known = parsed_.tables.find(key); known != parsed_.tables.end())
+    return known->second;
   std::optional<Table> kept = find_kept_table(key, ranks_, resources_);
   const bool was_kept = kept.has_value();
   Table table = was_kept ? std::move(*kept) : shards.parse(resources_);
@@ -249,10 +257,27 @@ std::shared_ptr<const Table> Loader::load_text(const std::vector<std::string>& p
   }
   if (table.blocks.size() > 1) table.divide = std::bind_front(&Readers::divide, Readers{ranks_});
   auto shared = std::make_shared<const Table>(std::move(table));
-  if (!shared->is_cut_short) tables_[key] = shared;
+  if (!shared->is_cut_short) parsed_.tables[key] = shared;
   return shared;
 }
 
-void Loader::keep_parsed_text() const { keep_tables(tables_, *resources_.context); }
+Source Loader::load_matrix_market(const std::string& path, bool transposes) {
+  const Context& context = *resources_.context;
+  const std::vector<std::string> stamps = files_.stamps_by_rank({path});
+  const MatrixFile file = examine_matrix(path, transposes, ranks_, resources_);
+  const std::string key = ranks_.broadcast(fmt::format(
+      "matrix {} {} {}", std::filesystem::canonical(path).string(), transposes, stamps[0]));
+  if (!parsed_.matrices.contains(key)) {
+    std::optional<StoredRows> kept = find_kept_matrix(key, ranks_, resources_);
+    if (kept && ranks_.is_root()) context.note(path + " was parsed by an earlier run");
+    parsed_.matrices[key] = std::make_shared<const StoredRows>(
+        kept ? std::move(*kept) : parse_matrix(file, readers_of(stamps, ranks_), resources_));
+  }
+  Source source = stored_source(parsed_.matrices[key], context);
+  source.info.description = file.describe();
+  return source;
+}
+
+void Loader::keep_parsed_text() const { keep_tables(parsed_, *resources_.context); }
 
 }  // namespace sunder::arrays

@@ -6,6 +6,7 @@
 #include "formats/text/table.hpp"
 #include "jobs/inputs/input_files.hpp"
 #include "jobs/inputs/inputs.hpp"
+#include "jobs/inputs/kept_tables.hpp"
 
 namespace sunder::arrays {
 
@@ -37,18 +38,19 @@ class Loader {
  private:
   Loaded load_files(const Node& options, const Node& file);
   /// Nothing if the file's rows went to `table`.
-  std::optional<Contents> open(const std::string& path, const std::string& dataset,
-                               TableBuilder& table) const;
+  std::optional<Contents> open(const BinaryFormat& format, const std::string& path,
+                               const std::string& dataset, TableBuilder& table);
   void load_binary(const std::vector<std::string>& paths, const Node& options, Loaded& loaded);
   std::shared_ptr<const Table> load_text(const std::vector<std::string>& paths, const Node& options,
                                          const ForeignFormats* sheets, std::string& origin);
+  Source load_matrix_market(const std::string& path, bool transposes);
 
   std::string job_folder_;
   Communicator& ranks_;
   Resources resources_;
   InputFiles& files_;
-  std::map<std::string, std::shared_ptr<const Table>> tables_;  ///< kept for later steps
-  std::map<std::string, Loaded> binaries_;                      ///< likewise
+  ParsedFiles parsed_;                      ///< kept for later steps
+  std::map<std::string, Loaded> binaries_;  ///< likewise
 };
 
 }  // namespace sunder::arrays
