@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "data/source.hpp"
 #include "formats/formats.hpp"
+#include "formats/text/quoted_text.hpp"
 #include "formats/text/sample.hpp"
 
 namespace sunder::arrays {
@@ -26,7 +27,9 @@ bool is_pair(const Field& field) {
 }
 
 /// Most lines are a label, or none, and then only index:value. A time of day is not enough.
-bool looks_like_libsvm(const Sample& sample) {
+bool looks_like_libsvm(std::string_view lines, const Syntax& words) {
+  const std::string text = words.has_quotes ? mask_quoted_text(lines) : std::string(lines);
+  const Sample sample(text, words, 1, 1000);
   int64_t votes = 0;
   for (const Record& record : sample.records) {
     const auto pairs = std::ranges::count_if(record.fields, is_pair);
@@ -166,7 +169,7 @@ std::string describe(char delimiter) {
 std::string_view find_records(TextStream& stream, const TextOptions& options, PassedLines& passed) {
   const Syntax lines{no_delimiter, options.comment.value_or('#')};
   while (true) {
-    const std::string_view text = stream.peek();
+    const std::string_view text = options.quote == false ? stream.peek() : peek_past_quotes(stream);
     if (text.empty()) throw UserError("{} has no values", stream.path());
     FieldReader reader(text, lines, stream.line());
     if (reader.next_record() ||
@@ -235,7 +238,7 @@ Dialect detect_dialect(const std::string& path, const TextOptions& options,
   const Syntax words{any_blanks, options.comment.value_or('#'), options.quote != false};
   dialect.libsvm = options.libsvm ? *options.libsvm
                                   : !options.delimiter && text.find(':') != std::string::npos &&
-                                        looks_like_libsvm(Sample(text, words, 1, 1000));
+                                        looks_like_libsvm(text, words);
   if (dialect.libsvm) {
     dialect.syntax = words;
     dialect.syntax.width = 1;

@@ -71,12 +71,12 @@ std::string as_plain(std::string_view text, NumberFormat format) {
     digits = 3;
   }
   const bool has_point = text.starts_with(format.decimal);
+  const size_t first_sign = text.find_first_of("+-");
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (c == '.' && format.decimal != '.') return "";
     // Fortran's exponent. "3D" and "1d2" are more likely names.
-    const bool exponent =
-        (c == 'D' || c == 'd') && (has_point || text.find_first_of("+-") == at + 1);
+    const bool exponent = (c == 'D' || c == 'd') && (has_point || first_sign == at + 1);
     plain += c == format.decimal ? '.' : (exponent ? 'e' : c);
   }
   return plain;

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "formats/text/quoted_text.hpp"
 #include "formats/text/sample.hpp"
 
 namespace sunder::arrays {
@@ -70,8 +71,9 @@ bool cuts_across(const Sample& blanks, const Sample& delimited) {
   return is_header_cut || std::ranges::all_of(blanks.later_half(), is_cut);
 }
 
-char detect_delimiter(std::string_view text, const TextOptions& options, Syntax syntax) {
+char detect_delimiter(std::string_view lines, const TextOptions& options, Syntax syntax) {
   if (options.delimiter) return *options.delimiter;
+  const std::string text = syntax.has_quotes ? mask_quoted_text(lines) : std::string(lines);
   const auto split_at = [&](char delimiter) {
     syntax.delimiter = delimiter;
     return Sample(text, syntax, 1, records_to_judge);
