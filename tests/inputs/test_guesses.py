@@ -42,6 +42,12 @@ def test_a_file_that_plainly_means_one_thing_needs_no_warning(reads, table, text
     assert said in reads(table(text), expected, "--strict").log
 
 
+@pytest.mark.parametrize("row", ["{},2.5,2020-01-31 10:00", "{};2,5;31.1.2020 9:30"])
+def test_a_time_of_day_is_no_libsvm_pair(reads, table, row):
+    name = table(" / ".join(row.format(a) for a in (7, 3, 9)))
+    reads({"file": name, "exclude": [2]}, [[7, 2.5], [3, 2.5], [9, 2.5]])
+
+
 @pytest.mark.parametrize(
     ("text", "expected", "key"),
     [

@@ -26,6 +26,14 @@ bool is_pair(const Field& field) {
          parse_number(field.text.substr(colon + 1), {}).is_number();
 }
 
+/// As "1,2.5,2020-01-31 10:00", which between blanks is one label and one pair.
+bool ends_in_time_of_day(const Record& record) {
+  if (record.fields.size() != 2 || !record.fields[0].is_text()) return false;
+  const std::string& time = record.fields[1].text;
+  return record.fields[0].text.find_first_of(",;|") != std::string::npos &&
+         (time.size() == 4 || time.size() == 5) && time[time.size() - 3] == ':';
+}
+
 /// Most lines are a label, or none, and then only index:value. A time of day is not enough.
 bool looks_like_libsvm(std::string_view lines, const Syntax& words) {
   const std::string text = words.has_quotes ? mask_quoted_text(lines) : std::string(lines);
@@ -36,7 +44,7 @@ bool looks_like_libsvm(std::string_view lines, const Syntax& words) {
     const auto others = std::ssize(record.fields) - pairs;
     const bool labelled = others == 1 && !is_pair(record.fields[0]) &&
                           record.fields[0].text.find(':') == std::string::npos;
-    if (pairs > 0 && (others == 0 || labelled || pairs > others)) {
+    if (pairs > 0 && !ends_in_time_of_day(record) && (others == 0 || labelled || pairs > others)) {
       ++votes;
     } else if (record.fields.size() > 1) {
       --votes;
