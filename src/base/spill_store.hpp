@@ -22,6 +22,8 @@ class SpillStore {
   ~SpillStore();
   /// For other ranks. The file then stays until the scratch folder is removed.
   void share(ByteWriter& writer);
+  /// The file of a store that `shared` begins with; empty if it has none.
+  static std::string file_of(const Bytes& shared) { return ByteReader(shared).get_string(); }
 
   bool is_spilled() const { return file_.has_value(); }
   /// Renames the file, which then outlives the store.

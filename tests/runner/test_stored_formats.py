@@ -1,4 +1,4 @@
-"""What format 1 stored opens in every later version. Never make these fixtures again."""
+"""What earlier formats stored opens in every later version. Never make these fixtures again."""
 
 import itertools
 import json
@@ -99,3 +99,22 @@ def test_a_search_still_resumes(sunder, name, ranks):
     else:
         assert_array_equal(result["best/positions"], np.argsort(scores, kind="stable")[:20])
         assert_array_equal(result["histogram/counts"], np.histogram(scores, 5, (0, 120))[0])
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_checkpoints_of_format_2_still_resume(sunder, ranks):
+    shutil.copytree(FIXTURES.with_name("format2"), sunder.folder, dirs_exist_ok=True)
+
+    def resume(name):
+        done = sunder.call("run", f"{name}.yaml", "--device=cpu", "--json", "--ranks", ranks)
+        return Result(sunder.folder / f"{name}.h5", json.loads(done.stdout))
+
+    assert "iteration 3" in sunder.call("show", "solve.h5").stdout
+    kernel, ones = rbf_kernel(np.linspace(0, 9, 40)[:, None], gamma=0.5), np.ones((40, 1))
+    system = np.block([[kernel + np.eye(40), ones], [ones.T, 0]])
+    expected = np.linalg.solve(system, [*range(40), 0])[:40]
+    assert_allclose(resume("solve")["alpha"][:, 0], expected, atol=1e-9)
+    result = resume("search")
+    assert 0 < result.summary["work_resumed"] < result.summary["work_total"]
+    scores = (np.array(list(itertools.combinations(range(70), 4))) ** 2 % 31).sum(1)
+    assert_array_equal(result["best/positions"], np.argsort(scores, kind="stable")[:20])

@@ -67,8 +67,7 @@ std::vector<ParsedEntries> parse_parts(const MatrixFile& file, const Readers& re
     return part ? save_entries(own ? *own : parse(above)) : "";
   });
   own.reset();
-  // A saved store begins with the name of its file.
-  if (part) own_file = ByteReader(saved[ranks.rank()]).get_string();
+  if (part) own_file = SpillStore::file_of(saved[ranks.rank()]);
   std::vector<ParsedEntries> all;
   for (Bytes& bytes : saved) {
     if (!bytes.empty()) all.push_back(load_entries(std::exchange(bytes, {}), *resources.context));
