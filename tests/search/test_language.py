@@ -194,3 +194,14 @@ def test_helpers_run_and_show_the_compilers_messages(on_gpu):
         assert "helpers.cu(5)" in result.log and '"unused"' in result.log
     message = on_gpu.refusal(helper_job(on_gpu, HELPERS.replace("+ y", "+ z")))
     assert "helpers.cu(6)" in message and '"z" is undefined' in message
+
+
+@pytest.mark.parametrize("largest", [2**30 - 1, 2**30, 2**31, 2**62])
+def test_integers_divide_as_in_python_at_every_size(sunder, largest):
+    near = [sign * (largest - step) for sign in (1, -1) for step in range(3)]
+    for divisors in ([1, 2, 3, 7, largest - 1, largest], [-1, -3, 5, -largest]):
+        pairs = [(x, y) for x in [*near, 0, 6, -6, -7] for y in divisors]
+        data = {"a": [x for x, _ in pairs], "b": [y for _, y in pairs]}
+        result = sunder.run({"job": "map", "data": data, "outputs": {"q": "a // b", "r": "a % b"}})
+        found = zip(result["q"].tolist(), result["r"].tolist(), strict=True)
+        assert list(found) == [divmod(*pair) for pair in pairs]

@@ -30,6 +30,29 @@ void lanewise(int lanes, Word* __restrict out, const Word* a, const Word* b, con
   for (int lane = 0; lane < lanes; ++lane) out[lane] = apply(function, lane, a, b, c);
 }
 
+/// No CPU divides integers in vectors. But of 32-bit ones, the truncated quotient in float64 is
+/// exact: it is at least 2^-31 of itself away from any whole number that it does not equal.
+template <bool gives_rest>
+void divide_integers(int lanes, Word* __restrict out, const Word* a, const Word* b, const Word* c) {
+  uint64_t beyond = 0;
+#pragma omp simd reduction(| : beyond)
+  for (int lane = 0; lane < lanes; ++lane)
+    beyond |= (static_cast<uint64_t>(a[lane]) + (1 << 30)) >> 31 |
+              (static_cast<uint64_t>(b[lane]) - 1) >> 30;
+  if (beyond != 0) {
+    return lanewise < gives_rest ? operations::modulo<Word>
+                                 : operations::floor_divide < Word >> (lanes, out, a, b, c);
+  }
+#pragma omp simd
+  for (int lane = 0; lane < lanes; ++lane) {
+    const auto x = static_cast<int32_t>(a[lane]);
+    const auto y = static_cast<int32_t>(b[lane]);
+    const auto quotient = static_cast<int32_t>(static_cast<double>(x) / y);
+    const int32_t rest = x - quotient * y;
+    out[lane] = gives_rest ? rest + (rest < 0 ? y : 0) : quotient - (rest < 0 ? 1 : 0);
+  }
+}
+
 void gather(int lanes, Word* __restrict out, const Word* a, const Word* b, const Word* table) {
 #pragma GCC unroll 4
   for (int lane = 0; lane < lanes; ++lane) out[lane] = table[a[lane] + b[lane]];
@@ -44,14 +67,14 @@ template <Kernel kernel>
 }
 #endif
 
-template <auto function>
+template <Kernel kernel>
 Kernel fastest() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    return with_avx2<lanewise<function>>;
+    return with_avx2<kernel>;
   }
 #endif
-  return lanewise<function>;
+  return kernel;
 }
 
 struct Operation {
@@ -63,43 +86,46 @@ struct Operation {
 
 #define SUNDER_OPERATION(name, Integer, Real) \
   { Op::name, #name, Integer(name, Word), Real(name, double) }
-#define SUNDER_YES(name, T) fastest<operations::name<T>>()  // NOLINT(bugprone-macro-parentheses)
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define SUNDER_YES(name, T) fastest<lanewise<operations::name<T>>>()
 #define SUNDER_NO(name, T) nullptr
 #define SUNDER_ON_BOTH(name) SUNDER_OPERATION(name, SUNDER_YES, SUNDER_YES)
 #define SUNDER_ON_INTEGERS(name) SUNDER_OPERATION(name, SUNDER_YES, SUNDER_NO)
 #define SUNDER_ON_REALS(name) SUNDER_OPERATION(name, SUNDER_NO, SUNDER_YES)
 
 const Operation& operation_of(Op op) {
-  static const Operation table[] = {SUNDER_ON_BOTH(add),
-                                    SUNDER_ON_BOTH(subtract),
-                                    SUNDER_ON_BOTH(multiply),
-                                    SUNDER_ON_BOTH(negate),
-                                    SUNDER_ON_BOTH(absolute),
-                                    SUNDER_ON_BOTH(minimum),
-                                    SUNDER_ON_BOTH(maximum),
-                                    SUNDER_ON_BOTH(modulo),
-                                    SUNDER_ON_BOTH(floor_divide),
-                                    SUNDER_ON_BOTH(less),
-                                    SUNDER_ON_BOTH(less_equal),
-                                    SUNDER_ON_BOTH(equal),
-                                    SUNDER_ON_BOTH(not_equal),
-                                    SUNDER_ON_INTEGERS(select),
-                                    SUNDER_ON_INTEGERS(bit_and),
-                                    SUNDER_ON_INTEGERS(bit_or),
-                                    SUNDER_ON_INTEGERS(bit_xor),
-                                    SUNDER_ON_INTEGERS(shift_left),
-                                    SUNDER_ON_INTEGERS(shift_right),
-                                    SUNDER_ON_INTEGERS(popcount),
-                                    SUNDER_ON_INTEGERS(add_overflows),
-                                    SUNDER_ON_INTEGERS(subtract_overflows),
-                                    SUNDER_ON_INTEGERS(multiply_overflows),
-                                    SUNDER_ON_INTEGERS(gcd),
-                                    SUNDER_ON_INTEGERS(choose),
-                                    SUNDER_ON_INTEGERS(to_real),
-                                    SUNDER_ON_REALS(to_integer),
-                                    SUNDER_ON_REALS(divide),
-                                    SUNDER_ON_REALS(multiply_add),
-                                    SUNDER_ON_REALS(add_error)};
+  static const Operation table[] = {
+      SUNDER_ON_BOTH(add),
+      SUNDER_ON_BOTH(subtract),
+      SUNDER_ON_BOTH(multiply),
+      SUNDER_ON_BOTH(negate),
+      SUNDER_ON_BOTH(absolute),
+      SUNDER_ON_BOTH(minimum),
+      SUNDER_ON_BOTH(maximum),
+      {Op::modulo, "modulo", fastest<divide_integers<true>>(), SUNDER_YES(modulo, double)},
+      {Op::floor_divide, "floor_divide", fastest<divide_integers<false>>(),
+       SUNDER_YES(floor_divide, double)},
+      SUNDER_ON_BOTH(less),
+      SUNDER_ON_BOTH(less_equal),
+      SUNDER_ON_BOTH(equal),
+      SUNDER_ON_BOTH(not_equal),
+      SUNDER_ON_INTEGERS(select),
+      SUNDER_ON_INTEGERS(bit_and),
+      SUNDER_ON_INTEGERS(bit_or),
+      SUNDER_ON_INTEGERS(bit_xor),
+      SUNDER_ON_INTEGERS(shift_left),
+      SUNDER_ON_INTEGERS(shift_right),
+      SUNDER_ON_INTEGERS(popcount),
+      SUNDER_ON_INTEGERS(add_overflows),
+      SUNDER_ON_INTEGERS(subtract_overflows),
+      SUNDER_ON_INTEGERS(multiply_overflows),
+      SUNDER_ON_INTEGERS(gcd),
+      SUNDER_ON_INTEGERS(choose),
+      SUNDER_ON_INTEGERS(to_real),
+      SUNDER_ON_REALS(to_integer),
+      SUNDER_ON_REALS(divide),
+      SUNDER_ON_REALS(multiply_add),
+      SUNDER_ON_REALS(add_error)};
   for (const Operation& operation : table) {
     if (operation.op == op) return operation;
   }
@@ -110,7 +136,7 @@ template <double (*function)(double)>
 MathFunction unary(std::string_view name, int traits = 0, double least = -INFINITY,
                    double greatest = INFINITY) {
   const bool is_instruction = (traits & MathFunction::exact) != 0;
-  return {name,   1,     is_instruction ? fastest<function>() : lanewise<function>,
+  return {name,   1,     is_instruction ? fastest<lanewise<function>>() : lanewise<function>,
           traits, least, greatest};
 }
 
