@@ -61,10 +61,15 @@ class OpenBlas final : public Dense {
     constexpr int64_t height = 64;
     if (!a.transposed && out.rows >= 2 * height && a.columns() * out.columns <= 1 << 15) {
       openblas::use_threads(1);
-      return pool_.for_each(ceil_div(out.rows, height), [&](int64_t task, int /*thread*/) {
-        const Interval rows = Interval{task * height, out.rows}.take(height);
+      // Waking a thread takes as long as 2^16 multiply-adds.
+      const int64_t share =
+          round_up(ceil_div(1 << 16, std::max<int64_t>(a.columns() * out.columns, 1)), height);
+      return pool_.for_each(ceil_div(out.rows, share), [&](int64_t task, int /*thread*/) {
         const openblas::Turn turn;
-        blas_multiply(scale, a.matrix.row_block(rows), b, keep, out.row_block(rows));
+        for (Interval rest = Interval{task * share, out.rows}.take(share); !rest.empty();) {
+          const Interval rows = rest.take(height);
+          blas_multiply(scale, a.matrix.row_block(rows), b, keep, out.row_block(rows));
+        }
       });
     }
     openblas::use_threads(pool_.size());
