@@ -3,6 +3,7 @@
 import functools
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,8 @@ def cpu_small() -> None:
 
 def cpu_imports() -> None:
     def seconds(code: str) -> float:
-        return median_seconds(lambda: subprocess.check_call([sys.executable, "-c", code]), 9, True)
+        command, beside_package = [sys.executable, "-c", code], Path(sunder.__file__).parent.parent
+        return median_seconds(lambda: subprocess.check_call(command, cwd=beside_package), 9, True)
 
     ours, alone = seconds("import numpy; from sunder import run"), seconds("import numpy")
     report("importing NumPy and `sunder.run`", ours, "NumPy alone", alone)

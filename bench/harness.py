@@ -85,7 +85,8 @@ def row(*cells: str) -> None:
 
 
 def report(work: str, ours: float, peer: str, theirs: float, note: str = "") -> None:
-    row(work, shown(ours), f"{peer}, {shown(theirs)}", f"{theirs / ours:.3g}×", note)
+    ratio = float(f"{theirs / ours:.3g}")
+    row(work, shown(ours), f"{peer}, {shown(theirs)}", f"{ratio:,g}×", note)
 
 
 def report_alone(work: str, ours: float, note: str = "") -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from harness import main, report, report_alone, run_job, stored, timed
+from harness import main, median_run, report, report_alone, run_job, stored, timed
 
 
 def hard_job(rows: int, features: int, gamma: float, c: float) -> dict[str, Any]:
@@ -94,7 +94,7 @@ def choice(device: str, sizes: list[int]) -> None:
         for c in (1, 100):
             job = hard_job(rows, 18, 1 / 18, c)
             solvers = ["auto", "cg", "direct"]
-            runs = {one: run_job(job | {"solver": one}, f"--device={device}") for one in solvers}
+            runs = {one: median_run(job | {"solver": one}, f"--device={device}") for one in solvers}
             assert np.ptp([run["train_accuracy"] for run in runs.values()]) < 1e-3
             better = min(solvers[1:], key=lambda one: runs[one]["wall"])
             work = f"LS-SVM, {rows:,} × 18, C {c}, `solver: auto`"
